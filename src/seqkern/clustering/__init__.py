@@ -1,0 +1,1 @@
+"""Clustering and vector quantisation, in the input space and in kernel spaces."""

@@ -1,0 +1,1 @@
+"""Known corpora and users' own data, each read into the same manifest."""

@@ -1,0 +1,1 @@
+"""Kernels between frames, strings and vectors."""

@@ -1,0 +1,1 @@
+"""Gaussian mixtures: densities, EM, variational EM and adaptation."""

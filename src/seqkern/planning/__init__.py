@@ -1,0 +1,1 @@
+"""A config to the jobs that Snakemake runs. Nothing here imports NumPy."""
