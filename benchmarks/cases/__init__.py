@@ -1,0 +1,1 @@
+"""One module a family of hot paths, each with a list `CASES`."""

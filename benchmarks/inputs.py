@@ -1,0 +1,22 @@
+"""Real speech for the benchmarks, read once a process."""
+
+from functools import cache
+
+from seqkern.audio import samples_of
+from seqkern.corpora.loading import load_corpus
+from seqkern.features.mfcc import MFCC
+from seqkern.sequences import Array
+
+SAMPLE_RATE = 16000
+
+
+@cache
+def emodb_waveforms() -> list[Array]:
+    """EmoDB's 535 recordings, as float32 at 16 kHz."""
+    return [samples_of(utterance, SAMPLE_RATE) for utterance in load_corpus("emodb").utterances()]
+
+
+@cache
+def emodb_frames() -> list[Array]:
+    """Their 39-dimensional float32 MFCC frames."""
+    return MFCC(SAMPLE_RATE).transform(emodb_waveforms())
