@@ -1,9 +1,17 @@
-"""Writing files so that a reader sees the whole of one or none of it."""
+"""Where files go, and writing them so that a reader sees the whole of one or none of it."""
 
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from platformdirs import user_cache_path
+
+
+def cache_folder() -> Path:
+    """The user's folder for corpora, alignments and encoder frames."""
+    return Path(os.environ.get("SEQKERN_CACHE") or user_cache_path("seqkern")).absolute()
 
 
 @contextmanager

@@ -41,3 +41,9 @@ def inner_folds(labels: Array, speakers: Array | None, n_folds: int, seed: int |
         if usable := [fold for fold in folds if len(np.unique(labels[fold[0]])) > 1]:
             return usable
     return []
+
+
+def class_weights(labels: Array) -> Array:
+    """A weight a sequence, summing to one, under which every class counts the same."""
+    _, targets, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    return 1.0 / (len(counts) * counts[targets])

@@ -1,0 +1,1 @@
+"""Methods as data, and the estimators that are built from them."""

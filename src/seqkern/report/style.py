@@ -1,0 +1,50 @@
+"""The one look of every figure."""
+
+from pathlib import Path
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from seqkern.files import atomic
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart; markers differ too, for print.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
+MARKERS = ["o", "s", "^", "D", "v", "P", "X", "*"]
+HEAT = "Blues"
+
+_SETTINGS = {
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "figure.titlesize": 10.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.prop_cycle": mpl.cycler(color=COLOURS),  # type: ignore[attr-defined]
+    "grid.color": "#E6E6E6",
+    "legend.frameon": False,
+    "lines.markersize": 4,
+    "lines.linewidth": 1.3,
+    "savefig.dpi": 150,
+    "pdf.fonttype": 42,
+    # A label such as $(x)$ is the user's text, not a formula.
+    "text.parse_math": False,
+}
+
+
+def new_figure(width: float, height: float, title: str = "") -> Figure:
+    """An empty figure, sized in inches."""
+    mpl.rcParams.update(_SETTINGS)  # type: ignore[arg-type]
+    figure = Figure(figsize=(width, height), layout="constrained")
+    if title:
+        figure.suptitle(title)
+    return figure
+
+
+def save_figure(figure: Figure, stem: Path) -> None:
+    """Write `stem.png` and `stem.pdf`."""
+    with atomic(stem.with_suffix(".png")) as draft:
+        figure.savefig(draft)
+    figure.set_layout_engine("none")  # The layout is settled, and finding it is most of the time.
+    with atomic(stem.with_suffix(".pdf")) as draft:
+        figure.savefig(draft, metadata={"CreationDate": None})

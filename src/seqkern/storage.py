@@ -1,0 +1,129 @@
+"""The one serialiser, for stage files and model files: a zip of JSON and .npy, with no pickle.
+
+`content.json` holds the format's version and a tree. In the tree, every JSON object has one key that says what
+it stands for: `array` (a member of the zip), `dict`, `sparse`, `pipeline` or `estimator` (a stable name from
+`seqkern.names`, with parameters and fitted attributes).
+"""
+
+import json
+import re
+import zipfile
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from seqkern import names
+from seqkern.errors import SeqkernError
+from seqkern.files import atomic
+
+FORMAT_VERSION = 1
+MAX_UNPACKED_BYTES = 8 * 2**30
+MAX_TREE_BYTES = 64 * 2**20
+
+_TREE = "content.json"
+_FITTED = re.compile(r"[a-zA-Z]\w*_")
+
+
+def save(value: Any, path: Path) -> None:
+    arrays: list[np.ndarray] = []
+    tree = {"format": "seqkern", "version": FORMAT_VERSION, "content": _encode(value, arrays)}
+    with atomic(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        # A bare ZipInfo has a fixed date, so equal models are equal files.
+        archive.writestr(zipfile.ZipInfo(_TREE), json.dumps(tree))
+        for index, array in enumerate(arrays):
+            with archive.open(zipfile.ZipInfo(f"{index}.npy"), "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def load(path: Path, *, limit: float = MAX_UNPACKED_BYTES) -> Any:
+    if not path.is_file():
+        raise SeqkernError(f"{path}: no such file.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+            if size > limit or archive.getinfo(_TREE).file_size > MAX_TREE_BYTES:
+                raise SeqkernError(f"it unpacks to {size:,} bytes, which is past the limit for a model.")
+            tree = json.loads(archive.read(_TREE))
+            if tree["format"] != "seqkern":
+                raise KeyError("format")
+            if tree["version"] > FORMAT_VERSION:
+                raise SeqkernError(f"its format, {tree['version']}, is newer than this seqkern. Upgrade seqkern.")
+
+            @cache
+            def read_array(index: int) -> np.ndarray:
+                with archive.open(f"{index}.npy") as member:
+                    array = np.lib.format.read_array(member, allow_pickle=False)
+                    if member.read(1):  # The checksum is only compared at the member's end.
+                        raise ValueError("an array is longer than its header says")
+                    return array
+
+            return _decode(tree["content"], read_array)
+    except SeqkernError as error:
+        raise SeqkernError(f"{path}: {error}") from None
+    except Exception as error:  # Damage shows as any of a dozen errors of zipfile, json and NumPy.
+        raise SeqkernError(f"{path} is damaged, or is not a seqkern model ({error}).") from error
+
+
+def can_store(estimator: Any) -> bool:
+    kind = type(estimator)
+    return names.ESTIMATORS.get(kind.__name__) == kind.__module__
+
+
+def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, np.ndarray):
+        arrays.append(value)
+        return {"array": len(arrays) - 1}
+    if isinstance(value, list | tuple):
+        return [_encode(item, arrays) for item in value]
+    if isinstance(value, dict):
+        return {"dict": {key: _encode(item, arrays) for key, item in value.items()}}
+    if getattr(value, "format", None) == "csr":
+        return {"sparse": _encode([value.data, value.indices, value.indptr, value.shape], arrays)}
+    if type(value).__name__ == "Pipeline":
+        return {"pipeline": _encode(value.steps, arrays)}
+    if can_store(value):
+        fitted = {name: item for name, item in vars(value).items() if _FITTED.fullmatch(name)}
+        return {"estimator": _encode([type(value).__name__, value.get_params(deep=False), fitted], arrays)}
+    held = type(getattr(value, "estimator", value)).__name__
+    raise SeqkernError(f"{held} can't be saved: model files hold seqkern's own estimators only, and no code.")
+
+
+def _decode(node: Any, read_array: Any) -> Any:
+    if isinstance(node, list):
+        return [_decode(item, read_array) for item in node]
+    if not isinstance(node, dict):
+        return node
+    ((kind, body),) = node.items()
+    if kind == "array":
+        return read_array(int(body))
+    if kind == "dict":
+        return {key: _decode(item, read_array) for key, item in body.items()}
+    return {"sparse": _sparse, "pipeline": _pipeline, "estimator": _estimator}[kind](*_decode(body, read_array))
+
+
+def _sparse(data: Any, indices: Any, indptr: Any, shape: list[int]) -> Any:
+    from scipy.sparse import csr_array
+
+    matrix = csr_array((data, indices, indptr), shape=tuple(shape))
+    matrix.check_format()
+    return matrix
+
+
+def _pipeline(*steps: list[Any]) -> Any:
+    from sklearn.pipeline import Pipeline
+
+    return Pipeline([(name, step) for name, step in steps])
+
+
+def _estimator(name: str, params: dict[str, Any], fitted: dict[str, Any]) -> Any:
+    if name not in names.ESTIMATORS:
+        raise SeqkernError(f"it holds a {name!r}, which this seqkern doesn't know. Upgrade seqkern.")
+    estimator = names.resolve(name)(**params)
+    vars(estimator).update({key: value for key, value in fitted.items() if _FITTED.fullmatch(key)})
+    return estimator
