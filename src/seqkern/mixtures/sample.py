@@ -1,0 +1,110 @@
+"""The frames that a mixture is fitted to, and the passes over them."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from seqkern.clustering.fuzzy import fuzzy_c_means
+from seqkern.clustering.kmeans import kmeans
+from seqkern.mixtures.density import Density, Mixture, block_length
+from seqkern.mixtures.moments import Moments, diagonal_sums, full_sums, moments_of
+from seqkern.mixtures.points import Units, monomials
+from seqkern.mixtures.softmax import softmax
+from seqkern.parallel import blocks, thread_map
+from seqkern.sequences import Array
+
+Init = Literal["kmeans", "fuzzy"]
+
+BLOCKS_A_TASK = 8
+CLUSTERING_FRAMES_A_COMPONENT = 50
+LEAST_CLUSTERING_FRAMES = 4096
+CLUSTERING_ITERATIONS = 10
+# The usual exponent of 2 draws every centre to the overall mean when there are dozens of features.
+FUZZINESS = 1.2
+
+
+class Sample:
+    """Frames, standardised once, for a mixture of `n_components` with diagonal or `full` covariances."""
+
+    def __init__(self, frames: Array, units: Units, n_components: int, full: bool):
+        self.frames, self.units, self.n_components, self.full = frames, units, n_components, full
+        cuts = blocks(len(frames), block_length(n_components, frames.shape[1], full))
+        points = [units.standardise(frames[cut]) for cut in cuts]
+        self._tasks = [points[task] for task in blocks(len(points), BLOCKS_A_TASK)]
+
+    def cluster(self, init: Init, seed: int | None) -> Moments:
+        """The moments of the cells around centres that are found on a subsample."""
+        size = max(CLUSTERING_FRAMES_A_COMPONENT * self.n_components, LEAST_CLUSTERING_FRAMES)
+        subsample = np.ascontiguousarray(self.units.standardise(at_most(self.frames, size, seed)).T)
+        if self.n_components == 1:
+            centres = subsample[:1]
+        elif init == "kmeans":
+            centres, _ = kmeans(subsample, self.n_components, max_iter=CLUSTERING_ITERATIONS, seed=seed)
+        else:
+            centres, _ = fuzzy_c_means(subsample, self.n_components, fuzziness=FUZZINESS, seed=seed)
+        planes = np.vstack([-0.5 * (centres**2).sum(axis=1), centres.T], dtype=subsample.dtype)
+
+        def assign(points: Array) -> tuple[Array, Array, float]:
+            terms = monomials(points, False, points.dtype)
+            members = np.zeros((self.n_components, points.shape[1]), points.dtype)
+            members[(terms[: len(planes)].T @ planes).argmax(axis=1), np.arange(points.shape[1])] = 1
+            return members, terms, 0.0
+
+        return self._accumulate(assign)[0]
+
+    def expect(self, mixture: Mixture, log_weights: Array | None = None) -> tuple[Moments, float]:
+        """The E step: the moments under the mixture's posteriors, and the mean log-likelihood."""
+        density = Density(mixture, self.units, self.frames.dtype, log_weights)
+
+        def weigh(points: Array) -> tuple[Array, Array, float]:
+            terms = density.monomials(points)
+            posteriors = density.log_joint(terms)
+            return posteriors, terms, softmax(posteriors).sum(dtype=np.float64)
+
+        return self._accumulate(weigh)
+
+    def _accumulate(self, weigh: Callable[[Array], tuple[Array, Array, float]]) -> tuple[Moments, float]:
+        """`weigh` gives a block's posteriors, monomials and score. Blocks are added up in float64."""
+        n_frames, n_features = self.frames.shape
+        shape = (1 + n_features, 1 + n_features) if self.full else (1 + 2 * n_features,)
+
+        def add_up(task: list[Array]) -> tuple[Array, float]:
+            sums, total = np.zeros((self.n_components, *shape)), 0.0
+            for posteriors, terms, score in map(weigh, task):
+                sums += (
+                    full_sums(posteriors, terms, n_features)
+                    if self.full
+                    else diagonal_sums(posteriors, terms)
+                )
+                total += score
+            return sums, total
+
+        sums, total = np.zeros((self.n_components, *shape)), 0.0
+        for task_sums, task_total in thread_map(add_up, self._tasks):
+            sums += task_sums
+            total += task_total
+        return moments_of(sums, self.units), float(total / n_frames)
+
+
+def at_most(frames: Array, limit: int | None, seed: int | None) -> Array:
+    """All the frames, or a random `limit` of them in their order."""
+    if limit is None or len(frames) <= limit:
+        return frames
+    return frames[_draw(len(frames), limit, seed)]
+
+
+def pool(arrays: list[Array], limit: int | None, seed: int | None) -> Array:
+    """`at_most` of the sequences' frames end to end, without first joining them all."""
+    offsets = np.cumsum([0, *map(len, arrays)])
+    if limit is None or offsets[-1] <= limit:
+        return np.concatenate(arrays)
+    chosen = _draw(offsets[-1], limit, seed)
+    parts = np.split(chosen, np.searchsorted(chosen, offsets[1:-1]))
+    return np.concatenate(
+        [a[part - start] for a, part, start in zip(arrays, parts, offsets[:-1], strict=True)]
+    )
+
+
+def _draw(count: int, limit: int, seed: int | None) -> Array:
+    return np.sort(np.random.default_rng(seed).choice(count, limit, replace=False, shuffle=False))

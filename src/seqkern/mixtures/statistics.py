@@ -1,0 +1,93 @@
+"""What each of many sequences looks like to one fitted mixture."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from seqkern.mixtures.density import Density, Mixture, block_length
+from seqkern.mixtures.moments import diagonal_sums
+from seqkern.mixtures.points import monomials
+from seqkern.mixtures.softmax import softmax
+from seqkern.parallel import blocks, thread_map
+from seqkern.sequences import Array
+
+SEQUENCES_A_TASK = 32
+
+
+class Statistics(NamedTuple):
+    """Sums over each sequence's frames, where γ is a component's posterior and z = (x − μ) / σ.
+
+    Attributes:
+        counts: Σγ, `(n_sequences, n_components)`.
+        first: Σγz, `(n_sequences, n_components, n_features)`.
+        second: Σγz², of the same shape.
+    """
+
+    counts: Array
+    first: Array
+    second: Array
+
+
+def sequence_statistics(mixture: Mixture, arrays: list[Array]) -> Statistics:
+    """Zeroth-, first- and second-order statistics of checked `frame_arrays`, at the frames' precision."""
+    n_components, n_features = mixture.means.shape
+    dtype = np.result_type(*{frames.dtype for frames in arrays})
+    units = mixture.units()
+    density = Density(mixture, units, dtype)
+    length = block_length(n_components, n_features, mixture.full)
+    means, gains = (mixture.means - units.centre) / units.scale, units.scale / np.sqrt(mixture.variances)
+    shape = (len(arrays), n_components, n_features)
+    statistics = Statistics(np.empty(shape[:2], dtype), np.empty(shape, dtype), np.empty(shape, dtype))
+
+    def block_sums(frames: Array) -> Array:
+        points = units.standardise(frames)
+        terms = density.monomials(points)
+        posteriors = density.log_joint(terms)
+        softmax(posteriors)
+        squares = monomials(points, False, density.dtype) if mixture.full else terms
+        return diagonal_sums(posteriors, squares).astype(np.float64)
+
+    def fill(task: slice) -> None:
+        for index, frames in enumerate(arrays[task], task.start):
+            sums = sum(block_sums(frames[cut]) for cut in blocks(len(frames), length))
+            counts, first, second = np.split(sums, [1, 1 + n_features], axis=1)
+            centred = first - counts * means
+            statistics.counts[index] = counts[:, 0]
+            statistics.first[index] = centred * gains
+            statistics.second[index] = (second - means * (first + centred)) * gains**2
+
+    list(thread_map(fill, blocks(len(arrays), SEQUENCES_A_TASK)))
+    return statistics
+
+
+def mean_log_likelihoods(mixtures: Mixture, arrays: list[Array]) -> Array:
+    """`(n_sequences, n_mixtures)`: the mean log-likelihood of a frame, under each of many mixtures.
+
+    The arrays of `mixtures` have one more axis in front, with an entry for each mixture.
+    """
+    n_mixtures, n_components, n_features = mixtures.means.shape
+    # With components outermost, one softmax serves all mixtures.
+    flat = Mixture(*(part.swapaxes(0, 1).reshape(-1, *part.shape[2:]) for part in mixtures))
+    units = flat.units()
+    density = Density(flat, units, np.result_type(*{frames.dtype for frames in arrays}))
+    length = max(block_length(len(flat.weights), n_features, flat.full), 1040)
+
+    def score(task: slice) -> Array:
+        frames, lengths = np.concatenate(arrays[task]), np.array([len(array) for array in arrays[task]])
+        owners = np.repeat(np.arange(len(lengths)), lengths)
+        totals = np.zeros((len(lengths), n_mixtures))
+        for cut in blocks(len(frames), length):
+            log_joint = density.log_joint(density.monomials(units.standardise(frames[cut])))
+            scores = softmax(log_joint.reshape(n_components, -1)).reshape(n_mixtures, -1)
+            present, starts = np.unique(owners[cut], return_index=True)
+            totals[present] += np.add.reduceat(scores, starts, axis=1).T
+        return totals / lengths[:, None]
+
+    return np.concatenate(list(thread_map(score, blocks(len(arrays), SEQUENCES_A_TASK))))
+
+
+def heaviest(mixture: Mixture, count: int | None) -> Mixture:
+    """The `count` components of largest weight, in their order, reweighted to sum to one. None keeps all."""
+    kept = np.sort(np.argsort(-mixture.weights, kind="stable")[:count])
+    weights = mixture.weights[kept]
+    return Mixture(weights / weights.sum(), mixture.means[kept], mixture.covariances[kept])
