@@ -1,0 +1,63 @@
+"""Kernels between vectors whose mean is zero and whose mean squared length is one."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from seqkern.parallel import blocks, thread_map
+from seqkern.sequences import Array
+
+VectorKernel: TypeAlias = Literal["linear", "gaussian", "polynomial", "sigmoid"]
+
+BLOCK_ROWS = 256
+
+
+def unit_scaling(vectors: Array, standardize: bool) -> tuple[Array, Array]:
+    """The mean and the factors for `rescale`. `standardize` gives each feature the same variance as well."""
+    mean = vectors.mean(axis=0, dtype=np.float64)
+    parts = blocks(len(vectors), BLOCK_ROWS)
+    variance = np.sum([np.square(vectors[part] - mean).sum(axis=0) for part in parts], axis=0) / len(vectors)
+    varies = vectors.max(axis=0) > vectors.min(axis=0)
+    total = variance * varies.sum() if standardize else variance.sum()
+    return mean, np.divide(1, np.sqrt(total), out=np.zeros_like(mean), where=varies)
+
+
+def rescale(vectors: Array, mean: Array, factors: Array) -> Array:
+    """`(vectors - mean) * factors` in float32, with no float64 copy of the whole."""
+    scaled = np.empty(vectors.shape, dtype=np.float32)
+    for part in blocks(len(vectors), BLOCK_ROWS):
+        scaled[part] = (vectors[part] - mean) * factors
+    return scaled
+
+
+def inner_products(rows: Array, columns: Array) -> Array:
+    """`rows @ columns.T`, with the same bits on any number of threads."""
+    return np.vstack(list(thread_map(lambda part: rows[part] @ columns.T, blocks(len(rows), BLOCK_ROWS))))
+
+
+def kernel_settings(kernels: Sequence[str], gammas: Sequence[float], degree: int) -> list[dict[str, Any]]:
+    """Each kernel with each value of the parameters that it has."""
+    options: dict[str, list[dict[str, Any]]] = {
+        "linear": [{}],
+        "gaussian": [{"gamma": float(gamma)} for gamma in gammas],
+        "polynomial": [{"degree": int(degree)}],
+        "sigmoid": [{}],
+    }
+    return [{"kernel": str(kernel), **option} for kernel in kernels for option in options[kernel]]
+
+
+def vector_grams(rows: Array, columns: Array, settings: Sequence[dict[str, Any]]) -> Iterator[Array]:
+    """For each setting one of `x·y`, `exp(-gamma ‖x - y‖²)`, `((x·y + 1) / 2)^degree` and `tanh(x·y)`."""
+    products = inner_products(rows, columns)
+    for setting in settings:
+        match setting["kernel"]:
+            case "linear":
+                yield products
+            case "gaussian":
+                distances = np.vecdot(rows, rows)[:, None] + np.vecdot(columns, columns) - 2 * products
+                yield np.exp(-setting["gamma"] * np.maximum(distances, 0))
+            case "polynomial":
+                yield ((products + 1) / 2) ** setting["degree"]
+            case "sigmoid":
+                yield np.tanh(products)
