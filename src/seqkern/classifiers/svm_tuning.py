@@ -21,7 +21,7 @@ N_FOLDS = 3
 
 
 def example_weights(targets: Array, class_weight: ClassWeight) -> Array:
-    return class_weights(targets) if class_weight else np.ones(len(targets))
+    return len(targets) * class_weights(targets) if class_weight else np.ones(len(targets))
 
 
 def choose(
