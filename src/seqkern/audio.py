@@ -1,5 +1,10 @@
 """Reading and resampling audio."""
 
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,19 +14,88 @@ import soxr
 from seqkern.errors import SeqkernError
 from seqkern.sequences import Array, Recording, Utterance, Waveform
 
+# Limits on one sequence, whether a whole file or a segment of one.
+MAX_SECONDS = 3600
+MAX_SAMPLES = 48_000 * MAX_SECONDS
+LOWEST_RATE, HIGHEST_RATE = 1_000, 768_000
+
+_BLOCK_VALUES = 2**22
+# libsndfile reads what there is of a file that was cut short, and says so only in its log.
+_SIZE_MISMATCH = re.compile(r"^\s*(?:data|SSND|Data Size)\s*: (\d+) \(should be (\d+)\)", re.MULTILINE)
+# What programs that write to a pipe put in a header in place of the size.
+_UNKNOWN_SIZE = 0x7FFF0000
+
 
 def read(recording: Recording) -> Waveform:
     """The recording's segment as mono float32, at the file's own rate."""
-    try:
-        with soundfile.SoundFile(recording.path) as file:
-            rate = file.samplerate
-            first = round((recording.start or 0.0) * rate)
-            last = file.frames if recording.end is None else round(recording.end * rate)
+    with opened(recording.path) as file:
+        try:
+            first, last = span(recording.start, recording.end, file.samplerate, file.frames)
+        except SeqkernError as error:
+            raise SeqkernError(f"{recording.path}: {error}") from error
+        if first:
             file.seek(first)
-            channels = file.read(last - first, dtype="float32", always_2d=True)
+        samples, length = np.empty(last - first, np.float32), 0
+        for block in mono_blocks(file, last - first):
+            samples[length : length + len(block)] = block
+            length += len(block)
+        return Waveform(samples[:length], file.samplerate)
+
+
+@contextmanager
+def opened(path: str) -> Iterator[soundfile.SoundFile]:
+    """The file, with its format taken from its content. Errors, while reading too, become the project's."""
+    try:
+        with Path(path).open("rb", buffering=0) as stream:
+            # libsndfile closes a descriptor that it fails to open, whatever it is told: it gets its own.
+            with soundfile.SoundFile(os.dup(stream.fileno())) as file:
+                if not LOWEST_RATE <= file.samplerate <= HIGHEST_RATE:
+                    raise SeqkernError(
+                        f"{path}: its rate of {file.samplerate:,} Hz is not from {LOWEST_RATE:,} to {HIGHEST_RATE:,}."
+                    )
+                yield file
+    except OSError as error:
+        raise SeqkernError(f"{path}: {error.strerror}.") from error
     except soundfile.LibsndfileError as error:
-        raise SeqkernError(f"{recording.path}: {error.error_string}") from error
-    return Waveform(channels[:, 0] if channels.shape[1] == 1 else channels.mean(axis=1), rate)
+        raise SeqkernError(
+            f"{path}: cut short, damaged or not audio ({error.error_string.rstrip('.')})."
+        ) from error
+
+
+def span(start: float | None, end: float | None, rate: int, length: int) -> tuple[int, int]:
+    """A segment's first sample and the one after its last, within a recording of `length` samples."""
+    last = length if end is None else min(max(round(end * rate), 0), length)
+    first = min(max(round((start or 0.0) * rate), 0), last)
+    if last - first > (most := min(MAX_SECONDS * rate, MAX_SAMPLES)):
+        raise SeqkernError(
+            f"longer than the limit of {most / rate / 60:g} minutes for one sequence. "
+            "Cut it into segments with a manifest's start and end."
+        )
+    return first, last
+
+
+def mono_blocks(file: soundfile.SoundFile, length: int) -> Iterator[Array]:
+    """The next `length` samples, or as many as there are, as float32 blocks of bounded size."""
+    while length > 0:
+        channels = file.read(min(length, _BLOCK_VALUES // file.channels), dtype="float32", always_2d=True)
+        if len(channels) == 0:
+            return
+        length -= len(channels)
+        yield channels[:, 0] if file.channels == 1 else channels.mean(axis=1)
+
+
+def is_cut_short(file: soundfile.SoundFile) -> bool:
+    """Whether the file holds less than its header promises, as far as that shows without decoding it."""
+    log = file.extra_info
+    if file.format == "OGG":
+        return "end-of-stream" in log.lower() or file.frames == 2**63 - 1
+    return any(
+        int(actual) + 1 < int(stated) < _UNKNOWN_SIZE for stated, actual in _SIZE_MISMATCH.findall(log)
+    )
+
+
+def length_is_estimated(file: soundfile.SoundFile) -> bool:
+    return file.format == "MP3"
 
 
 def has_audio(item: Any) -> bool:

@@ -1,0 +1,38 @@
+"""Writing CSV that a spreadsheet shows as it is and never runs."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+from seqkern.files import write_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Apostrophes already in front count too, so that taking one off always gives back what was written.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
+
+
+def guard(cell: Any) -> Any:
+    """`cell`, behind an apostrophe if it is text that a spreadsheet would take for a formula."""
+    if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return cell
+
+
+def unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def write_csv(frame: "pd.DataFrame", target: str | Path | TextIO, *, header: bool = True) -> None:
+    """Write `frame` without its index, to a stream or atomically to a file."""
+    guarded = frame.rename(columns=guard)
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind not in "biuf":
+            guarded.isetitem(position, frame.iloc[:, position].map(guard))
+    text = guarded.to_csv(index=False, header=header, lineterminator="\n")
+    if isinstance(target, str | Path):
+        write_text(Path(target), text)
+    else:
+        target.write(text)
