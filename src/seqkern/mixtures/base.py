@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from seqkern.errors import SeqkernError
 from seqkern.mixtures.density import Density, Mixture, block_length, whiteners
 from seqkern.mixtures.moments import CovarianceType, is_full
-from seqkern.mixtures.points import Units, units_of
+from seqkern.mixtures.points import units_of
 from seqkern.mixtures.sample import Sample, at_most
 from seqkern.mixtures.softmax import softmax
 from seqkern.parallel import blocks, thread_map
@@ -102,10 +102,7 @@ class MixtureEstimator(DensityMixin, BaseEstimator):
     def _sample(self, X: Any, scale: Array | None) -> Sample:
         check_parameters(self)
         frames = at_most(self._frames(X, reset=True), self.max_frames, self.random_state)
-        units = units_of([frames])
-        if scale is not None:
-            units = Units(units.centre, scale)
-        return Sample(frames, units, self.n_components, is_full(self.covariance_type))
+        return Sample(frames, units_of([frames], scale), self.n_components, is_full(self.covariance_type))
 
     def _keep(self, mixture: Mixture) -> None:
         self.weights_, self.means_ = mixture.weights, mixture.means

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dtrtri
 
+from seqkern.errors import SeqkernError
 from seqkern.mixtures.points import Units, monomial_count, monomials
 from seqkern.sequences import Array
 
@@ -34,6 +35,13 @@ class Mixture(NamedTuple):
     @property
     def variances(self) -> Array:
         return self.covariances.diagonal(axis1=1, axis2=2) if self.full else self.covariances
+
+    def interleaved(self) -> "Mixture":
+        """Mixtures stacked on a leading axis, as one: all their first components, then all their second ones.
+
+        In that order, one softmax over a reshaped array of scores serves them all.
+        """
+        return Mixture(*(part.swapaxes(0, 1).reshape(-1, *part.shape[2:]) for part in self))
 
     def units(self) -> Units:
         """The mean and standard deviation of the mixture as a whole."""
@@ -68,6 +76,17 @@ class Density:
     def log_joint(self, terms: Array) -> Array:
         """log(weight × density), `(n_components, n_points)`, from the points' `monomials`."""
         return self.coefficients @ terms
+
+
+def checked_mixture(mixture: Mixture, shape: tuple[int, ...], full: bool) -> Mixture:
+    """A mixture to start from, in float64, if its means have this `shape` and its Gaussians are proper."""
+    mixture = Mixture(*(np.asarray(part, dtype=np.float64) for part in mixture))
+    shapes = [shape[:-1], shape, (*shape, shape[-1]) if full else shape]
+    if [part.shape for part in mixture] != shapes or not all(np.isfinite(part).all() for part in mixture):
+        raise SeqkernError(f"The start needs finite weights, means and covariances of shapes {shapes}.")
+    if (np.linalg.eigvalsh(mixture.covariances) if full else mixture.covariances).min() <= 0:
+        raise SeqkernError("The start's covariances must be positive definite.")
+    return mixture
 
 
 def block_length(n_components: int, n_features: int, full: bool) -> int:

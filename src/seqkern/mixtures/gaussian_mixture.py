@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-import numpy as np
-
 from seqkern.errors import SeqkernError
 from seqkern.mixtures.base import MixtureEstimator
-from seqkern.mixtures.density import Mixture
+from seqkern.mixtures.density import Mixture, checked_mixture
 from seqkern.mixtures.em import climb, record_climb
 from seqkern.mixtures.moments import CovarianceType, Moments, maximise
 from seqkern.mixtures.sample import Init, Sample
@@ -78,7 +76,7 @@ class GaussianMixture(MixtureEstimator):
             moments, score = sample.expect(mixture)
             return self._maximise(moments, sample), score
 
-        start = checked_mixture(start, self.n_components, sample.frames.shape[1], sample.full)
+        start = checked_mixture(start, (self.n_components, sample.frames.shape[1]), sample.full)
         mixture, scores = climb(step, start, self.max_iter, self.tol, history)
         self._keep(mixture)
         record_climb(self, scores)
@@ -88,13 +86,3 @@ class GaussianMixture(MixtureEstimator):
         return maximise(
             moments, sample.units.scale, self.covariance_type, self.regularisation, self.ppca_rank
         )
-
-
-def checked_mixture(mixture: Mixture, n_components: int, n_features: int, full: bool) -> Mixture:
-    """`mixture` in float64, if it has this size and positive variances."""
-    mixture = Mixture(*(np.asarray(part, dtype=np.float64) for part in mixture))
-    means = (n_components, n_features)
-    shapes = [(n_components,), means, (*means, n_features) if full else means]
-    if [part.shape for part in mixture] != shapes or not (mixture.variances > 0).all():
-        raise SeqkernError(f"The start needs weights, means and positive covariances of shapes {shapes}.")
-    return mixture

@@ -26,8 +26,8 @@ class Units(NamedTuple):
         return points
 
 
-def units_of(arrays: Iterable[Array]) -> Units:
-    """The mean and standard deviation of all frames. A constant feature borrows the others' scale."""
+def units_of(arrays: Iterable[Array], scale: Array | None = None) -> Units:
+    """The mean of all frames, and `scale` or their standard deviation. A constant feature borrows the others'."""
     count = 0
     for frames in arrays:
         if count == 0:
@@ -41,7 +41,7 @@ def units_of(arrays: Iterable[Array]) -> Units:
     varies = variance > 0
     if not varies.all():
         variance[~varies] = variance[varies].mean() if varies.any() else np.mean(origin**2) or 1.0
-    return Units(origin + shift, np.sqrt(variance))
+    return Units(origin + shift, np.sqrt(variance) if scale is None else scale)
 
 
 def monomial_count(n_features: int, full: bool) -> int:

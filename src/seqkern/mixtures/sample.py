@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from seqkern.clustering.fuzzy import fuzzy_c_means
-from seqkern.clustering.kmeans import kmeans
+from seqkern.clustering.kmeans import kmeans, nearest_centres
 from seqkern.mixtures.density import Density, Mixture, block_length
 from seqkern.mixtures.moments import Moments, diagonal_sums, full_sums, moments_of
 from seqkern.mixtures.points import Units, monomials
@@ -30,26 +30,17 @@ class Sample:
     def __init__(self, frames: Array, units: Units, n_components: int, full: bool):
         self.frames, self.units, self.n_components, self.full = frames, units, n_components, full
         cuts = blocks(len(frames), block_length(n_components, frames.shape[1], full))
-        points = [units.standardise(frames[cut]) for cut in cuts]
-        self._tasks = [points[task] for task in blocks(len(points), BLOCKS_A_TASK)]
+        self._points = [units.standardise(frames[cut]) for cut in cuts]
+        self._tasks = [self._points[task] for task in blocks(len(cuts), BLOCKS_A_TASK)]
 
     def cluster(self, init: Init, seed: int | None) -> Moments:
         """The moments of the cells around centres that are found on a subsample."""
-        size = max(CLUSTERING_FRAMES_A_COMPONENT * self.n_components, LEAST_CLUSTERING_FRAMES)
-        subsample = np.ascontiguousarray(self.units.standardise(at_most(self.frames, size, seed)).T)
-        if self.n_components == 1:
-            centres = subsample[:1]
-        elif init == "kmeans":
-            centres, _ = kmeans(subsample, self.n_components, max_iter=CLUSTERING_ITERATIONS, seed=seed)
-        else:
-            centres, _ = fuzzy_c_means(subsample, self.n_components, fuzziness=FUZZINESS, seed=seed)
-        planes = np.vstack([-0.5 * (centres**2).sum(axis=1), centres.T], dtype=subsample.dtype)
+        centres = find_centres(self._points, self.n_components, init, seed)
 
         def assign(points: Array) -> tuple[Array, Array, float]:
-            terms = monomials(points, False, points.dtype)
             members = np.zeros((self.n_components, points.shape[1]), points.dtype)
-            members[(terms[: len(planes)].T @ planes).argmax(axis=1), np.arange(points.shape[1])] = 1
-            return members, terms, 0.0
+            members[cells(points, centres), np.arange(points.shape[1])] = 1
+            return members, monomials(points, False, points.dtype), 0.0
 
         return self._accumulate(assign)[0]
 
@@ -85,6 +76,20 @@ class Sample:
             sums += task_sums
             total += task_total
         return moments_of(sums, self.units), float(total / n_frames)
+
+
+def find_centres(parts: list[Array], n_clusters: int, init: Init, seed: int | None) -> Array:
+    """`(n_clusters, n_features)`, from a subsample of standardised points that come in `parts`."""
+    size = max(CLUSTERING_FRAMES_A_COMPONENT * n_clusters, LEAST_CLUSTERING_FRAMES)
+    rows = np.ascontiguousarray(pool([points.T for points in parts], size, seed))
+    if init == "kmeans":
+        return kmeans(rows, n_clusters, max_iter=CLUSTERING_ITERATIONS, seed=seed)[0]
+    return fuzzy_c_means(rows, n_clusters, fuzziness=FUZZINESS, max_iter=CLUSTERING_ITERATIONS, seed=seed)[0]
+
+
+def cells(points: Array, centres: Array) -> Array:
+    """The index of each standardised point's nearest centre."""
+    return nearest_centres(np.ascontiguousarray(points.T, dtype=np.float32), centres)[0]
 
 
 def at_most(frames: Array, limit: int | None, seed: int | None) -> Array:

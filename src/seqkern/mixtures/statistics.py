@@ -66,8 +66,7 @@ def mean_log_likelihoods(mixtures: Mixture, arrays: list[Array]) -> Array:
     The arrays of `mixtures` have one more axis in front, with an entry for each mixture.
     """
     n_mixtures, n_components, n_features = mixtures.means.shape
-    # With components outermost, one softmax serves all mixtures.
-    flat = Mixture(*(part.swapaxes(0, 1).reshape(-1, *part.shape[2:]) for part in mixtures))
+    flat = mixtures.interleaved()
     units = flat.units()
     density = Density(flat, units, np.result_type(*{frames.dtype for frames in arrays}))
     length = max(block_length(len(flat.weights), n_features, flat.full), 1040)

@@ -1,0 +1,43 @@
+"""Classifiers that fit one model a class and choose the likeliest, with equal priors."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from seqkern.errors import SeqkernError
+from seqkern.estimators import SequenceClassifier
+from seqkern.parallel import thread_map
+from seqkern.sequences import Array, Sequences, take
+
+
+class GenerativeClassifier(SequenceClassifier):
+    """Its `class_scores` are mean log-likelihoods of a frame.
+
+    Attributes:
+        models_: The fitted model of each class, in the order of `classes_`.
+    """
+
+    models_: list[Any]
+
+    def predict_proba(self, X: Sequences) -> Array:
+        """The softmax of `class_scores`. Totals over frames, which are not independent, would give 0 or 1."""
+        return softmax(self.class_scores(X), axis=1)
+
+    def _fit_classes(
+        self, arrays: list[Array], targets: Array, fit: Callable[[int, list[Array]], Any]
+    ) -> None:
+        """Set `models_` to what `fit` makes of each class's index and sequences."""
+
+        def fit_class(index: int) -> Any:
+            try:
+                return fit(index, take(arrays, np.flatnonzero(targets == index)))
+            except SeqkernError as error:
+                raise SeqkernError(f"Class {self.classes_[index].item()!r}: {error}") from error
+
+        self.models_ = list(thread_map(fit_class, range(len(self.classes_))))
+
+    def _settings(self, *own: str) -> dict[str, Any]:
+        """The parameters that belong to the models: all but the classifier's `own`."""
+        return {name: value for name, value in self.get_params().items() if name not in own}

@@ -1,0 +1,219 @@
+"""Baum-Welch, scoring and decoding, whatever the states emit."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from seqkern.errors import SeqkernError
+from seqkern.estimators import SequenceEstimator
+from seqkern.hmm.pomegranate import pomegranate_posteriors
+from seqkern.hmm.recursions import exact_posteriors, log_likelihood, scaled_posteriors, viterbi
+from seqkern.mixtures.em import climb, record_climb
+from seqkern.parallel import thread_map
+from seqkern.sequences import Array, Batch, Sequences
+
+Topology = Literal["left-to-right", "ergodic"]
+Engine = Literal["native", "pomegranate"]
+Emissions = TypeVar("Emissions")
+Result = TypeVar("Result")
+
+GROUPS_A_TASK = 8
+
+
+class Chain(NamedTuple):
+    """Probabilities of the first state `(n_states,)`, and of each next one `(n_states, n_states)`."""
+
+    start: Array
+    transitions: Array
+
+    def logarithms(self) -> tuple[Array, Array]:
+        with np.errstate(divide="ignore"):
+            return np.log(self.start), np.log(self.transitions)
+
+
+class Evidence(Protocol):
+    """What the emissions make of a run of frames. Arrays are `(n_states, n_frames)`."""
+
+    def log_likelihoods(self) -> Array: ...
+
+    def scaled(self) -> tuple[Array, Array]:
+        """Likelihoods as `scaled_posteriors` takes them, and the logarithm of each frame's divisor."""
+
+    def sums(self, occupancy: Array) -> Array:
+        """The statistics that the emissions are re-estimated from."""
+
+
+class Emitter(Protocol):
+    """Emission parameters, made ready for use."""
+
+    def observe(self, observations: Array) -> Evidence: ...
+
+    def maximise(self, sums: Array) -> Any:
+        """The emissions that fit `Evidence.sums` best."""
+
+    def to_pomegranate(self, observations: Array) -> tuple[list[Any], Array]:
+        """A distribution a state, and the observations with a row a frame."""
+
+
+class Group(NamedTuple):
+    """Whole sequences end to end, in the form that their emitter observes."""
+
+    observations: Array
+    offsets: Array
+
+
+class HiddenMarkovModel(SequenceEstimator, Generic[Emissions]):
+    """A hidden Markov model whose paths may end in any state.
+
+    Attributes:
+        startprob_: `(n_states,)`.
+        transmat_: `(n_states, n_states)`, a row for the state that is left.
+        lower_bounds_: The mean log-likelihood of a frame at the start of each iteration.
+        n_iter_: The iterations run.
+        converged_: Whether its change fell below `tol`.
+    """
+
+    n_states: int
+    max_iter: int
+    tol: float
+    topology: Topology
+    engine: Engine
+
+    def score_samples(self, X: Sequences) -> Array:
+        """Each sequence's log-likelihood, summed over all paths."""
+        return np.array(self._by_sequence(X, log_likelihood, 0.0))
+
+    def score(self, X: Sequences, y: Any = None) -> float:
+        """The log-likelihood of all the sequences together."""
+        return float(self.score_samples(X).sum())
+
+    def decode(self, X: Sequences) -> tuple[Array, list[Array]]:
+        """The log-probability of each sequence's likeliest path, and the paths."""
+        scores, paths = zip(*self._by_sequence(X, viterbi, (0.0, np.empty(0, np.int64))), strict=True)
+        return np.array(scores), list(paths)
+
+    def predict(self, X: Sequences) -> list[Array]:
+        """Each sequence's likeliest path."""
+        return self.decode(X)[1]
+
+    def predict_proba(self, X: Sequences) -> list[Array]:
+        """Each sequence's state posteriors, `(n_frames, n_states)`."""
+        nothing = (np.empty((self.n_states, 0)), np.empty(0), 0.0)
+        return [occupancy.T for occupancy, _, _ in self._by_sequence(X, exact_posteriors, nothing)]
+
+    def _fitted_groups(self, X: Sequences) -> tuple[Emitter, list[Group]]:
+        """The fitted emissions, and `X` as they observe it."""
+        raise NotImplementedError
+
+    def _by_sequence(self, X: Sequences, recursion: Callable[..., Result], if_empty: Result) -> list[Result]:
+        check_is_fitted(self)
+        emitter, groups = self._fitted_groups(X)
+        logarithms = Chain(self.startprob_, self.transmat_).logarithms()
+
+        def run(group: Group) -> list[Result]:
+            if group.offsets[-1] == 0:
+                return [if_empty] * (len(group.offsets) - 1)
+            parts = np.split(
+                emitter.observe(group.observations).log_likelihoods(), group.offsets[1:-1], axis=1
+            )
+            return [recursion(_dense(part), *logarithms) if part.size else if_empty for part in parts]
+
+        return [result for results in thread_map(run, groups) for result in results]
+
+    def _first_chain(self, groups: list[Group], chain: Chain | None) -> Chain:
+        """`chain` checked, or else one whose states last equally long in a sequence of the mean length."""
+        n = self.n_states
+        if chain is not None:
+            return Chain(stochastic(chain.start, (n,)), stochastic(chain.transitions, (n, n)))
+        if self.topology == "ergodic":
+            return Chain(np.full(n, 1 / n), (np.eye(n) + 1 / n) / 2)
+        leave = min(n / np.concatenate([np.diff(group.offsets) for group in groups]).mean(), 0.5)
+        transitions = (1 - leave) * np.eye(n) + leave * np.eye(n, k=1)
+        transitions[-1, -1] = 1
+        return Chain(np.eye(n)[0], transitions)
+
+    def _baum_welch(
+        self,
+        groups: list[Group],
+        chain: Chain | None,
+        emissions: Emissions,
+        prepare: Callable[[Emissions], Emitter],
+    ) -> Emissions:
+        """Train from these parameters; keep the chain and return the emissions."""
+        n_frames = sum(group.offsets[-1] for group in groups)
+        tasks = [groups[first : first + GROUPS_A_TASK] for first in range(0, len(groups), GROUPS_A_TASK)]
+
+        def step(model: tuple[Chain, Emissions]) -> tuple[tuple[Chain, Emissions], float]:
+            chain, emitter = model[0], prepare(model[1])
+            expect = partial(self._expect, chain, emitter)
+            starts, moves, sums, score = _add_up(thread_map(lambda task: _add_up(map(expect, task)), tasks))
+            # A state that is never left keeps its row.
+            departures = moves.sum(axis=1, keepdims=True)
+            transitions = np.divide(moves, departures, out=chain.transitions.copy(), where=departures > 0)
+            return (Chain(starts / starts.sum(), transitions), emitter.maximise(sums)), float(
+                score / n_frames
+            )
+
+        model, scores = climb(step, (self._first_chain(groups, chain), emissions), self.max_iter, self.tol)
+        self.startprob_, self.transmat_ = model[0]
+        record_climb(self, scores)
+        return model[1]
+
+    def _expect(self, chain: Chain, emitter: Emitter, group: Group) -> tuple[Array, ...]:
+        """A group's expected first states, transitions and emission statistics, and its log-likelihood."""
+        evidence, offsets = emitter.observe(group.observations), group.offsets
+        if self.engine == "native":
+            likelihoods, log_divisors = evidence.scaled()
+            occupancy, counts, scores = scaled_posteriors(likelihoods, offsets, *chain)
+            scores += np.add.reduceat(log_divisors, offsets[:-1], dtype=np.float64)
+        else:
+            states, rows = emitter.to_pomegranate(group.observations)
+            occupancy, counts, scores = pomegranate_posteriors(states, Batch(rows, offsets), *chain)
+        if (out_of_range := np.flatnonzero(np.isnan(scores))).size:
+            log_likelihoods, logarithms = evidence.log_likelihoods(), chain.logarithms()
+            for n in out_of_range:
+                cut = np.s_[:, offsets[n] : offsets[n + 1]]
+                occupancy[cut], counts[n], scores[n] = exact_posteriors(
+                    _dense(log_likelihoods[cut]), *logarithms
+                )
+        starts = occupancy[:, offsets[:-1]].sum(axis=1, dtype=np.float64)
+        return starts, counts.sum(axis=0), evidence.sums(occupancy).astype(np.float64), scores.sum()
+
+
+def batches(arrays: list[Array], n_frames: int) -> Iterator[Batch]:
+    """Consecutive sequences, joined until they reach `n_frames`."""
+    first, filled = 0, 0
+    for end, array in enumerate(arrays, 1):
+        filled += len(array)
+        if filled >= n_frames or end == len(arrays):
+            yield Batch.of(arrays[first:end])
+            first, filled = end, 0
+
+
+def equal_shares(offsets: Array, n_states: int) -> Array:
+    """Each frame's state if every sequence is cut into equal parts; a short one takes the first states."""
+    lengths = np.diff(offsets)
+    times = np.arange(offsets[-1]) - np.repeat(offsets[:-1], lengths)
+    return times * n_states // np.repeat(np.maximum(lengths, n_states), lengths)
+
+
+def stochastic(probabilities: Array, shape: tuple[int, ...]) -> Array:
+    """Starting probabilities in float64, if they have this shape and their rows sum to one."""
+    probabilities = np.ascontiguousarray(probabilities, dtype=np.float64)
+    if probabilities.shape != shape or probabilities.min() < 0 or not np.allclose(probabilities.sum(-1), 1):
+        raise SeqkernError(f"The start needs probabilities of shape {shape}, in rows that sum to one.")
+    return probabilities
+
+
+def _dense(values: Array) -> Array:
+    return np.ascontiguousarray(values, dtype=np.float64)
+
+
+def _add_up(parts: Iterator[tuple[Array, ...]]) -> tuple[Array, ...]:
+    totals = next(parts)
+    for part in parts:
+        totals = tuple(total + term for total, term in zip(totals, part, strict=True))
+    return totals
