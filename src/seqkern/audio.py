@@ -1,7 +1,6 @@
 """Reading and resampling audio."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,10 +19,6 @@ MAX_SAMPLES = 48_000 * MAX_SECONDS
 LOWEST_RATE, HIGHEST_RATE = 1_000, 768_000
 
 _BLOCK_VALUES = 2**22
-# libsndfile reads what there is of a file that was cut short, and says so only in its log.
-_SIZE_MISMATCH = re.compile(r"^\s*(?:data|SSND|Data Size)\s*: (\d+) \(should be (\d+)\)", re.MULTILINE)
-# What programs that write to a pipe put in a header in place of the size.
-_UNKNOWN_SIZE = 0x7FFF0000
 
 
 def read(recording: Recording) -> Waveform:
@@ -46,14 +41,12 @@ def read(recording: Recording) -> Waveform:
 def opened(path: str) -> Iterator[soundfile.SoundFile]:
     """The file, with its format taken from its content. Errors, while reading too, become the project's."""
     try:
-        with Path(path).open("rb", buffering=0) as stream:
-            # libsndfile closes a descriptor that it fails to open, whatever it is told: it gets its own.
-            with soundfile.SoundFile(os.dup(stream.fileno())) as file:
-                if not LOWEST_RATE <= file.samplerate <= HIGHEST_RATE:
-                    raise SeqkernError(
-                        f"{path}: its rate of {file.samplerate:,} Hz is not from {LOWEST_RATE:,} to {HIGHEST_RATE:,}."
-                    )
-                yield file
+        # libsndfile closes the descriptor that it is given, even on failure, so it gets one of its own.
+        with Path(path).open("rb", buffering=0) as raw, soundfile.SoundFile(os.dup(raw.fileno())) as file:
+            if not LOWEST_RATE <= file.samplerate <= HIGHEST_RATE:
+                allowed = f"{LOWEST_RATE:,} to {HIGHEST_RATE:,} Hz"
+                raise SeqkernError(f"{path}: its sample rate is {file.samplerate:,} Hz, outside {allowed}.")
+            yield file
     except OSError as error:
         raise SeqkernError(f"{path}: {error.strerror}.") from error
     except soundfile.LibsndfileError as error:
@@ -82,20 +75,6 @@ def mono_blocks(file: soundfile.SoundFile, length: int) -> Iterator[Array]:
             return
         length -= len(channels)
         yield channels[:, 0] if file.channels == 1 else channels.mean(axis=1)
-
-
-def is_cut_short(file: soundfile.SoundFile) -> bool:
-    """Whether the file holds less than its header promises, as far as that shows without decoding it."""
-    log = file.extra_info
-    if file.format == "OGG":
-        return "end-of-stream" in log.lower() or file.frames == 2**63 - 1
-    return any(
-        int(actual) + 1 < int(stated) < _UNKNOWN_SIZE for stated, actual in _SIZE_MISMATCH.findall(log)
-    )
-
-
-def length_is_estimated(file: soundfile.SoundFile) -> bool:
-    return file.format == "MP3"
 
 
 def has_audio(item: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import Counter
 
 from seqkern.corpora.corpus import NUMBER_COLUMNS
@@ -64,11 +65,16 @@ def _assign(listing: Listing, role: str, chosen: str | None, from_paths: list[st
     else:
         source = next((name for name in headers if any(row.get(name) for row in listing.rows)), role)
     for row in listing.rows:
-        row[role] = row.get(source, "").strip()
+        row[role] = _tidy(row.get(source, ""))
     if source in from_paths:
         listing.origins[plural] = "the pattern"
     elif (source != role or plural not in listing.origins) and any(row[role] for row in listing.rows):
         listing.origins[plural] = f"the column {source.removeprefix(GIVEN)}"
+
+
+def _tidy(value: str) -> str:
+    """macOS writes the ä in a file's name as two characters, which must not make another class."""
+    return unicodedata.normalize("NFC", value.strip())
 
 
 def _column(listing: Listing, name: str, option: str) -> str:
@@ -89,7 +95,8 @@ def _relabel(listing: Listing, relabel: dict[str, str]) -> None:
     if labels & relabel.keys():
         listing.origins["classes"] = f"{listing.origins.get('classes', 'labels')}, renamed by --map"
         for row in listing.rows:
-            row["label"] = relabel.get(row["label"], row["label"]).strip()
+            if row["label"] in relabel:
+                row["label"] = _tidy(relabel[row["label"]])
 
 
 def _select(listing: Listing, condition: str) -> None:

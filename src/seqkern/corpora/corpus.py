@@ -134,7 +134,8 @@ class Corpus:
             return f"{len(self):,} sequences of {lengths}, {self.n_features} features a frame"
         kind = "segment" if self.table[["start", "end"]].notna().any(axis=None) else "recording"
         return (
-            f"{len(self):,} {kind}{'s' * (len(self) != 1)} of {durations.min():.2f} to {durations.max():.2f} s, "
+            f"{len(self):,} {kind}{'s' * (len(self) != 1)} of "
+            f"{durations.min():.2f} to {durations.max():.2f} s, "
             f"{durations.sum() / 60:,.1f} minutes in all, analysed at {self.sample_rate:,} Hz"
         )
 

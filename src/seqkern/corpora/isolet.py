@@ -26,8 +26,8 @@ def _rows(tree: Tree) -> list[Row]:
 def _read(tree: Tree) -> Listing:
     if not (rows := _rows(tree)):
         raise SeqkernError(
-            f"{tree.root} holds no E-set recordings named as ISOLET's are, such as isolet1/fcmc0/fcmc0-B1-t.wav. "
-            "The UCI data set of that name has no audio and can't be used."
+            f"{tree.root} holds no E-set recordings named like isolet1/fcmc0/fcmc0-B1-t.wav. "
+            "The UCI data set called ISOLET has no audio and can't be used."
         )
     recordings = [Transcribed(row["path"], [row["label"]]) for row in rows]
     alignments = align(recordings, {letter: [phones] for letter, phones in E_SET.items()})

@@ -1,7 +1,6 @@
 """From whatever DATA names to a `Corpus`."""
 
 import os
-from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -16,10 +15,11 @@ from seqkern.corpora.emodb import EMODB
 from seqkern.corpora.frame_files import is_numeric
 from seqkern.corpora.fsdd import FSDD
 from seqkern.corpora.isolet import ISOLET
-from seqkern.corpora.listing import Listing, Row, some, walk
+from seqkern.corpora.listing import Listing, some, walk
 from seqkern.corpora.manifest import read_manifest
 from seqkern.corpora.options import DataOptions
 from seqkern.corpora.published import Published, differences, find_copy, read_verified
+from seqkern.corpora.remarks import remarks
 from seqkern.corpora.scanning import scan
 from seqkern.corpora.ts_files import is_ts
 from seqkern.errors import SeqkernError
@@ -152,7 +152,7 @@ def _corpus(name: str, listing: Listing, options: DataOptions) -> Corpus:
         sample_rate=min(_HIGHEST_ANALYSIS_RATE, *(row["sample_rate"] for row in rows)) or None,
         n_features=rows[0]["_n_features"] or None,
         origins=listing.origins,
-        notes=listing.notes + _observations(rows),
+        notes=listing.notes + remarks(rows),
         sources=sorted({*listing.sources, *(row["path"] for row in rows)}),
     )
 
@@ -176,28 +176,3 @@ def _settle_problems(listing: Listing, options: DataOptions) -> None:
     else:
         advice = ""
     raise SeqkernError(f"{listing.title}: {len(problems):,} of {total:,} can't be used:\n  {lines}{advice}")
-
-
-def _observations(rows: list[Row]) -> list[str]:
-    """What the user should know about usable data."""
-    notes = []
-    rates = Counter(row["sample_rate"] for row in rows)
-    if len(rates) > 1:
-        counts = [f"{rate:,} Hz ({count:,})" for rate, count in sorted(rates.items())]
-        notes.append(f"Sample rates are mixed: {some(counts)}.")
-    for column in ("speaker", "split", "fold"):
-        if 0 < (blank := sum(not row[column] for row in rows)) < len(rows):
-            notes.append(f"{blank:,} of {len(rows):,} have no {column}.")
-    by_content = defaultdict(list)
-    for row in rows:
-        by_content[row["digest"]].append(row)
-    copies = [group for group in by_content.values() if len(group) > 1]
-    conflicts = [group for group in copies if len({row["label"] for row in group}) > 1]
-    for groups, what in (
-        (copies, "Identical in content"),
-        (conflicts, "Identical, but labelled differently"),
-    ):
-        if groups:
-            sets = [some([row["name"] for row in group], 3, " = ") for group in groups]
-            notes.append(f"{what}: {some(sets, 3, '; ')}.")
-    return notes

@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -115,15 +116,17 @@ def _row(columns: list[str], cells: list[str], root: Path, delimiter: str) -> Ro
     for name in (*_TIMES, "item"):
         if (cell := row.pop(name, "")).lower() not in _NO_NUMBER:
             row[name] = _number(name, cell, delimiter)
+    if "end" in row and "start" in columns and "start" not in row:
+        raise SeqkernError("has an end but no start. Write 0 for the recording's beginning.")
     return row
 
 
 def _locate(cell: str, root: Path) -> str:
-    """Backslashes part folders, unless a file really has them in its name."""
-    as_written = os.path.normpath(root / cell)
-    if "\\" in cell and not os.path.lexists(as_written):
-        return os.path.normpath(root / cell.replace("\\", "/"))
-    return as_written
+    """The path as written or, where only that exists, with Windows' slashes or macOS's accents undone."""
+    slashed = cell.replace("\\", "/")
+    spellings = [cell, slashed, unicodedata.normalize("NFC", slashed), unicodedata.normalize("NFD", slashed)]
+    paths = [os.path.normpath(root / text) for text in dict.fromkeys(spellings)]
+    return paths[0] if len(paths) == 1 else next(filter(os.path.lexists, paths), paths[0])
 
 
 def _number(column: str, cell: str, delimiter: str) -> float:

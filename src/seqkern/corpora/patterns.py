@@ -12,7 +12,7 @@ _NOT_FROM_PATHS = {"path", "name", *MEASURED_COLUMNS, *NUMBER_COLUMNS}
 
 
 def fill_from_paths(listing: Listing, pattern: str) -> list[str]:
-    """Fill blank cells from `pattern`'s fields, and reject files that don't match. Gives the columns filled."""
+    """Fill blank cells from `pattern`'s fields, and reject files that don't match. Gives those columns."""
     expression = compile_pattern(pattern)
     filled: dict[str, None] = {}
 

@@ -101,7 +101,7 @@ def fingerprint(listing: Listing) -> dict[str, Any]:
 
 def _hashes(listing: Listing) -> dict[str, str]:
     """A hash of each recording's decoded samples and labels, by its name, in order of name."""
-    contents = defaultdict(list)
+    contents: dict[str, list[str]] = defaultdict(list)
     for row in listing.rows:
         contents[Path(row["path"]).stem] += [row["file_digest"], row["label"]]
     return {name: hashlib.sha256(" ".join(contents[name]).encode()).hexdigest() for name in sorted(contents)}

@@ -13,6 +13,7 @@ from seqkern import audio
 from seqkern.corpora import limits
 from seqkern.corpora.frame_files import is_frames, open_frames
 from seqkern.corpora.listing import Listing, Row
+from seqkern.corpora.truncation import is_cut_short
 from seqkern.errors import SeqkernError
 from seqkern.parallel import blocks, thread_map
 from seqkern.sequences import Array
@@ -21,7 +22,9 @@ from seqkern.sequences import Array
 SYNTHETIC_COMMENT = "Synthetic speech made by seqkern"
 # Times are often rounded, so a segment may end this long after its recording does.
 _OVERHANG_SECONDS = 0.05
+_FILES_A_BLOCK = 16
 _DIGEST_LENGTH = 32
+_UNKNOWN_LENGTH = 2**63 - 1
 
 
 def scan(listing: Listing) -> None:
@@ -30,8 +33,12 @@ def scan(listing: Listing) -> None:
     for row in listing.rows:
         by_file[row["path"]].append(row)
     files = list(by_file.items())
-    for _ in thread_map(lambda block: [_scan_file(*file) for file in files[block]], blocks(len(files), 32)):
-        pass
+
+    def scan_block(block: slice) -> None:
+        for path, rows in files[block]:
+            _scan_file(path, rows)
+
+    list(thread_map(scan_block, blocks(len(files), _FILES_A_BLOCK)))
     listing.reject(lambda row: row.get("_fault"))
     listing.synthetic = any(row.get("_synthetic") for row in listing.rows)
     if widths := Counter(row["_n_features"] for row in listing.rows):
@@ -75,7 +82,7 @@ def _scan_frames(path: str, rows: list[Row]) -> None:
             row["_fault"] = "holds NaN, infinity or missing values."
         else:
             content = hashlib.sha256(f"{frames.shape}".encode())
-            content.update(frames.astype("<f8", order="C"))
+            content.update(frames.astype("<f8", order="C").data)
             # Items of a .ts file don't overlap, so each counts as a file of its own.
             digest = content.hexdigest()[:_DIGEST_LENGTH]
             row.update(digest=digest, file_digest=digest, duration=len(frames), sample_rate=0)
@@ -113,8 +120,8 @@ class _Stretch:
 def _scan_audio(path: str, rows: list[Row]) -> None:
     with audio.opened(path) as file:
         rate, length, synthetic = file.samplerate, file.frames, file.comment == SYNTHETIC_COMMENT
-        if audio.is_cut_short(file):
-            raise SeqkernError("cut short.")
+        if length == _UNKNOWN_LENGTH:
+            raise SeqkernError("cut short, or written without its length.")
         if length > limits.MAX_RECORDING_HOURS * 3600 * rate:
             raise SeqkernError(f"longer than the limit of {limits.MAX_RECORDING_HOURS} hours.")
         placed = []
@@ -132,7 +139,7 @@ def _scan_audio(path: str, rows: list[Row]) -> None:
                 if max(first, position) < min(last, position + len(samples)):
                     stretch.add(samples[max(first - position, 0) : last - position])
             position += len(samples)
-        if position < length and not audio.length_is_estimated(file):
+        if is_cut_short(Path(path), file, position):
             raise SeqkernError("cut short.")
     for row, span in placed:
         stretch = stretches[span]

@@ -1,4 +1,4 @@
-"""The .ts format of the UEA and UCR archives: one sequence a line, its dimensions and label between colons."""
+"""The .ts format of the UEA and UCR archives: one sequence a line, with colons between dimensions."""
 
 from pathlib import Path
 from typing import NamedTuple
