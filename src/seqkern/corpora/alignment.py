@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import sys
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -53,6 +55,7 @@ def align(recordings: list[Transcribed], pronunciations: dict[str, list[str]]) -
     if waiting := [(recording, entry) for recording, entry in pairs if entry and not entry.exists()]:
         from joblib import Parallel, delayed
 
+        print(f"Aligning {len(waiting):,} recordings, once.", file=sys.stderr)
         # Processes, since the decoder holds the interpreter's lock.
         tasks = [waiting[block] for block in blocks(len(waiting), _RECORDINGS_A_TASK)]
         try:
@@ -65,7 +68,7 @@ def align(recordings: list[Transcribed], pronunciations: dict[str, list[str]]) -
 
 
 def _entry(folder: Path, recording: Transcribed, pronunciations: dict[str, list[str]]) -> Path | None:
-    if not recording.path.is_file():
+    if not (recording.path.is_file() and os.access(recording.path, os.R_OK)):
         return None
     question = [content_key(recording.path), [(word, pronunciations.get(word)) for word in recording.words]]
     return folder / f"{hashlib.sha256(json.dumps(question).encode()).hexdigest()[:32]}.json"

@@ -19,12 +19,22 @@ from seqkern.files import cache_folder
 ARCHIVE_SUFFIX = re.compile(r"\.(zip|tgz|tbz2?|txz|tar(\.(gz|bz2|xz))?)$", re.IGNORECASE)
 # zipfile raises RuntimeError for a password or a method it lacks; bz2 and gzip raise OSError with no errno.
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, OSError)
+_LONGEST_TAR_HEADER = 2**20
 
 
 class _Member(NamedTuple):
     name: str
     size: int
     open: Callable[[], Any] | None  # None for folders, links and devices
+
+
+class _TarEntry(tarfile.TarInfo):
+    """tarfile reads a long name or an extended header whole, whatever size it claims."""
+
+    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:  # tarfile's hook for subclasses
+        if not self.isfile() and self.size > _LONGEST_TAR_HEADER:
+            raise EOFError
+        return super()._proc_member(archive)  # type: ignore[misc]
 
 
 def unpacked(archive: Path) -> Path:
@@ -73,7 +83,7 @@ def _zip_members(path: Path) -> Iterator[_Member]:
 
 
 def _tar_members(path: Path) -> Iterator[_Member]:
-    with tarfile.open(path) as archive:
+    with tarfile.open(path, tarinfo=_TarEntry) as archive:
         for entry in archive:
             yield _Member(
                 entry.name, entry.size, partial(archive.extractfile, entry) if entry.isfile() else None

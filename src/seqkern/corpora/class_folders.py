@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
+from seqkern.corpora.columns import ROLES
 from seqkern.corpora.frame_files import is_frames
-from seqkern.corpora.listing import SPLITS, Listing, Tree, some
+from seqkern.corpora.listing import SPLITS, Listing, Tree, column_key, some
 from seqkern.corpora.options import DataOptions
 from seqkern.corpora.patterns import compile_pattern
 from seqkern.corpora.ts_files import is_ts
@@ -15,7 +16,6 @@ _SPEAKER = re.compile(
     r"([ _.-]?[a-z]?\d+\w*|[ _.-]\w+|[a-z])|(s|p|id|sub)[_-]?\d+",
     re.IGNORECASE,
 )
-_PLURALS = {"label": "classes", "speaker": "speakers", "split": "splits"}
 
 
 def read_folders(tree: Tree, options: DataOptions) -> Listing:
@@ -23,15 +23,15 @@ def read_folders(tree: Tree, options: DataOptions) -> Listing:
     folders = [file.parts[len(tree.root.parts) : -1] for file in files]
     levels = _levels(folders, options.folders_are_classes)
     if options.pattern:
-        fields = compile_pattern(options.pattern).groupindex
-        levels = {column: level for column, level in levels.items() if column not in fields}
-        if fields.keys() & {"class", "emotion"}:
-            levels.pop("label", None)
+        fields = set(map(column_key, compile_pattern(options.pattern).groupindex))
+        levels = {
+            column: level for column, level in levels.items() if fields.isdisjoint(ROLES[column].headers)
+        }
     rows = [
         {"path": str(file)} | {column: names[level] for column, level in levels.items() if level < len(names)}
         for file, names in zip(files, folders, strict=True)
     ]
-    listing = tree.listing(rows, **{_PLURALS[column]: "folder names" for column in levels})
+    listing = tree.listing(rows, **{ROLES[column].plural: "folder names" for column in levels})
     if passed_over:
         names = [file.relative_to(tree.root).as_posix() for file in passed_over]
         listing.notes.append(f"Passed over, as not sequences like the rest: {some(names, 5)}.")
@@ -42,7 +42,7 @@ def read_folders(tree: Tree, options: DataOptions) -> Listing:
             f"Its folders ({some(names, 3)}) look like speakers. Take the classes from file names with "
             "--pattern, or pass --folders-are-classes if the folders are the classes."
         )
-    elif sheets := [str(file) for file in tree.files if _is_sheet(file) and file not in files[:1]][:1]:
+    elif sheets := [str(file) for file in tree.files if _is_sheet(file)]:
         listing.advice += f" If {sheets[0]} is one, name it instead of the folder."
     return listing
 

@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
+from typing import NamedTuple
 
 from seqkern.corpora.corpus import NUMBER_COLUMNS
 from seqkern.corpora.listing import SPLITS, Listing, Row, column_key, part_of, some
@@ -11,12 +12,19 @@ from seqkern.corpora.options import DataOptions
 from seqkern.corpora.patterns import fill_from_paths
 from seqkern.errors import SeqkernError
 
-# Each column that has a meaning, with what `Corpus.origins` calls it and the headers that stand for it.
+
+class Role(NamedTuple):
+    """A column that has a meaning: its key in `Corpus.origins`, and the headers that stand for it."""
+
+    plural: str
+    headers: tuple[str, ...]
+
+
 ROLES = {
-    "label": ("classes", ("label", "class", "emotion", "labels", "category", "target")),
-    "speaker": ("speakers", ("speaker", "speaker_id", "speakerid", "spk", "spk_id")),
-    "split": ("splits", ("split",)),
-    "fold": ("folds", ("fold",)),
+    "label": Role("classes", ("label", "class", "emotion", "labels", "category", "target")),
+    "speaker": Role("speakers", ("speaker", "speaker_id", "speakerid", "spk", "spk_id")),
+    "split": Role("splits", ("split",)),
+    "fold": Role("folds", ("fold",)),
 }
 # Goes before a user's column whose name the corpus's table needs for something else.
 GIVEN = "given_"

@@ -42,7 +42,7 @@ class Corpus:
         sample_rate: The analysis rate that suits the recordings; None for frames.
         n_features: The width of ready-made frames; None for audio.
         origins: Where the "classes", "speakers", "splits" and "folds" came from.
-        sources: Every file that was read and every folder that was listed.
+        sources: Every file that was read, or looked for, and every folder that was listed.
     """
 
     name: str

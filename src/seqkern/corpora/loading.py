@@ -15,7 +15,7 @@ from seqkern.corpora.emodb import EMODB
 from seqkern.corpora.frame_files import is_numeric
 from seqkern.corpora.fsdd import FSDD
 from seqkern.corpora.isolet import ISOLET
-from seqkern.corpora.listing import Listing, some, walk
+from seqkern.corpora.listing import Listing, is_hidden, some, walk
 from seqkern.corpora.manifest import read_manifest
 from seqkern.corpora.options import DataOptions
 from seqkern.corpora.published import Published, differences, find_copy, read_verified
@@ -44,7 +44,7 @@ def load_corpus(data: str | Path, options: DataOptions = _DEFAULTS) -> Corpus:
     if path.is_dir():
         return _load_folder(path.resolve(), path.resolve(), options)
     if ARCHIVE_SUFFIX.search(path.name):
-        return _load_folder(unpacked(path), path, options)
+        return _load_folder(_unwrapped(unpacked(path)), path, options)
     if is_single_file(path):
         return load_files([path], options)
     return _load_listing(path.stem, read_manifest(path, options), options)
@@ -89,6 +89,12 @@ def _existing(data: str | Path) -> Path:
     return _absolute(data)
 
 
+def _unwrapped(contents: Path) -> Path:
+    """The folder that was packed, where an archive holds one and nothing else."""
+    entries = [entry for entry in contents.iterdir() if not is_hidden(entry.name)]
+    return entries[0] if len(entries) == 1 and entries[0].is_dir() else contents
+
+
 def _load_published(corpus: Published, options: DataOptions) -> Corpus:
     copy = _existing(Path(options.isolet).expanduser()) if corpus is ISOLET and options.isolet else None
     listing = read_verified(corpus, copy or find_copy(corpus))
@@ -128,7 +134,6 @@ def _load_listing(name: str, listing: Listing, options: DataOptions) -> Corpus:
     if len(listing.rows) > limits.MAX_ROWS:
         raise SeqkernError(f"{listing.title} has more than the limit of {limits.MAX_ROWS:,} sequences.")
     apply_options(listing, options)
-    listing.sources += [row["path"] for row in listing.rows]  # unusable ones too: they may be mended
     scan(listing)
     return _corpus(name, listing, options)
 
@@ -153,7 +158,7 @@ def _corpus(name: str, listing: Listing, options: DataOptions) -> Corpus:
         n_features=rows[0]["_n_features"] or None,
         origins=listing.origins,
         notes=listing.notes + remarks(rows),
-        sources=sorted({*listing.sources, *(row["path"] for row in rows)}),
+        sources=sorted(set(listing.sources)),
     )
 
 

@@ -1,7 +1,6 @@
 """CSV and TSV manifests, as people and spreadsheets save them."""
 
 import csv
-import io
 import os
 import re
 import unicodedata
@@ -33,7 +32,7 @@ _PATH_HEADERS = (
 )
 _TIMES = ("start", "end", "vowel_onset")
 _SYNONYMS = {"start_time": "start", "end_time": "end", "stop": "end", NAME_IN_MANIFEST: "name"}
-_KNOWN_HEADERS = {*_PATH_HEADERS, *_TIMES, *(name for _, names in ROLES.values() for name in names)}
+_KNOWN_HEADERS = {*_PATH_HEADERS, *_TIMES, *(name for role in ROLES.values() for name in role.headers)}
 _NO_NUMBER = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-")
 _NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]{1,2})?")
 _MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
@@ -59,9 +58,17 @@ def read_manifest(path: Path, options: DataOptions) -> Listing:
     return listing
 
 
+def _lines(path: Path, text: str) -> Iterator[str]:
+    for number, line in enumerate(re.finditer(r"[^\r\n]*(?:\r\n?|\n|\Z)", text), 1):
+        if line.end() - line.start() > limits.MAX_LINE_CHARACTERS:
+            most = limits.MAX_LINE_CHARACTERS
+            raise SeqkernError(f"{path}, line {number}: longer than the limit of {most:,} characters.")
+        yield line[0]
+
+
 def _find_header(path: Path, text: str) -> tuple[int, str, list[str]]:
     """The header's index among the lines, its delimiter and its cells: the reading that knows most names."""
-    lines = [line[:100_000] for line in islice(io.StringIO(text, newline=""), _LINES_ABOVE_HEADER)]
+    lines = islice(_lines(path, text), _LINES_ABOVE_HEADER)
     readings = [
         (index, delimiter, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
         for index, line in enumerate(lines)
@@ -92,7 +99,7 @@ def _columns(path: Path, header: list[str]) -> list[str]:
 
 
 def _records(path: Path, text: str, header_line: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    lines = islice(io.StringIO(text, newline=""), header_line + 1, None)
+    lines = islice(_lines(path, text), header_line + 1, None)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = header_line + 2
     try:

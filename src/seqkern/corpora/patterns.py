@@ -19,8 +19,8 @@ def fill_from_paths(listing: Listing, pattern: str) -> list[str]:
     def fill(row: Row) -> str | None:
         if not (match := expression.search(listing.relative(row))):
             return f"does not match the pattern {pattern}"
-        for column, value in match.groupdict("").items():
-            if not row.get(column):
+        for field, value in match.groupdict("").items():
+            if not row.get(column := column_key(field)):
                 row[column] = value
                 filled[column] = None
         return None
@@ -40,7 +40,7 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
         raise SeqkernError(f"--pattern {pattern}: {error.msg}.") from error
     if not expression.groupindex:
         raise SeqkernError(f"--pattern {pattern} names no field. Write it like {{label}}_{{speaker}}_*.")
-    if reserved := _NOT_FROM_PATHS.intersection(expression.groupindex):
+    if reserved := _NOT_FROM_PATHS.intersection(map(column_key, expression.groupindex)):
         raise SeqkernError(f"--pattern {pattern}: a field can't be called {min(reserved)}.")
     return expression
 

@@ -60,9 +60,10 @@ def read_verified(corpus: Published, copy: Path) -> Listing:
     listing = corpus.read(walk(copy if copy.is_dir() else unpacked(copy)))
     scan(listing)
     if faults := differences(corpus, listing):
+        unpacked_copy = "" if copy.is_dir() else f", or delete {listing.root} to unpack it afresh"
         raise SeqkernError(
             f"{copy} is not the published {corpus.title}: {faults}\n"
-            f"Replace or delete {listing.root}. To use this copy as it is, give its path instead of its name."
+            f"Replace it{unpacked_copy}. To use it as it is, give its path instead of its name."
         )
     listing.title = corpus.title
     listing.sources.append(str(copy))

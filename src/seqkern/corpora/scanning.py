@@ -33,6 +33,7 @@ def scan(listing: Listing) -> None:
     for row in listing.rows:
         by_file[row["path"]].append(row)
     files = list(by_file.items())
+    listing.sources += by_file  # unusable ones too: they may be mended
 
     def scan_block(block: slice) -> None:
         for path, rows in files[block]:
