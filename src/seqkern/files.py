@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import BaseFileLock, FileLock, Timeout
 from platformdirs import user_cache_path
+
+from seqkern.errors import SeqkernError
 
 
 def cache_folder() -> Path:
@@ -28,4 +31,25 @@ def atomic(path: Path) -> Iterator[Path]:
 
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as draft:
-        draft.write_text(text, encoding="utf-8")
+        draft.write_bytes(text.encode())
+
+
+def lock_folder(folder: Path) -> BaseFileLock:
+    """Keep other runs out of `folder`. The system frees the lock when its owner ends, even by SIGKILL."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise SeqkernError(f"Another run is using {folder.absolute()}. Wait for it to end.") from None
+    return lock
+
+
+def write_if_changed(path: Path, text: str) -> None:
+    """Leave the file, and so its time, alone if it already holds `text`."""
+    if not holds(path, text):
+        write_text(path, text)
+
+
+def holds(path: Path, text: str) -> bool:
+    return path.exists() and path.read_bytes() == text.encode()

@@ -152,6 +152,11 @@ def speakers_of(X: Sequences) -> Array | None:
     return None if None in speakers else np.array(speakers)
 
 
+def anonymous(X: Iterable[Utterance]) -> list[Utterance]:
+    """The records without what only `fit` may read, so that no step can."""
+    return [replace(item, speaker=None, onset=None) for item in X]
+
+
 def take(X: Sequences, indices: Iterable[int]) -> list[Any]:
     return [X[index] for index in indices]
 

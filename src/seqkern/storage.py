@@ -49,7 +49,9 @@ def load(path: Path, *, limit: float = MAX_UNPACKED_BYTES) -> Any:
             if tree["format"] != "seqkern":
                 raise KeyError("format")
             if tree["version"] > FORMAT_VERSION:
-                raise SeqkernError(f"its format, {tree['version']}, is newer than this seqkern. Upgrade seqkern.")
+                raise SeqkernError(
+                    f"its format, {tree['version']}, is newer than this seqkern. Upgrade seqkern."
+                )
 
             @cache
             def read_array(index: int) -> np.ndarray:
@@ -64,6 +66,14 @@ def load(path: Path, *, limit: float = MAX_UNPACKED_BYTES) -> Any:
         raise SeqkernError(f"{path}: {error}") from None
     except Exception as error:  # Damage shows as any of a dozen errors of zipfile, json and NumPy.
         raise SeqkernError(f"{path} is damaged, or is not a seqkern model ({error}).") from error
+
+
+def is_stored(path: Path) -> bool:
+    """Whether `path` is one of these files, and so may be replaced by another."""
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return _TREE in archive.namelist() and "0.npy" in archive.namelist()
 
 
 def can_store(estimator: Any) -> bool:
@@ -104,7 +114,8 @@ def _decode(node: Any, read_array: Any) -> Any:
         return read_array(int(body))
     if kind == "dict":
         return {key: _decode(item, read_array) for key, item in body.items()}
-    return {"sparse": _sparse, "pipeline": _pipeline, "estimator": _estimator}[kind](*_decode(body, read_array))
+    builders: dict[str, Any] = {"sparse": _sparse, "pipeline": _pipeline, "estimator": _estimator}
+    return builders[kind](*_decode(body, read_array))
 
 
 def _sparse(data: Any, indices: Any, indptr: Any, shape: list[int]) -> Any:

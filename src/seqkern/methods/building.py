@@ -39,7 +39,9 @@ def build_step(step: Step, context: Mapping[str, Any] | None = None, classifies:
     for name in step.params:
         if name not in accepted and not open_ended:
             raise SeqkernError(f"Step {step.name!r}: {unknown('parameter', name, accepted)}")
-    inherited = {name: value for name, value in (context or {}).items() if name in accepted and value is not None}
+    inherited = {
+        name: value for name, value in (context or {}).items() if name in accepted and value is not None
+    }
     estimator = factory(**inherited | step.params)
     if isinstance(estimator, SequenceEstimator) and step.use.startswith("seqkern."):
         check_parameters(estimator)
@@ -79,13 +81,15 @@ def candidates(steps: list[Step], grid: Grid) -> list[list[Step]]:
     choices = []
     for step in steps:
         values = grid.get(step.name, {})
-        choices.append([step.changed(dict(zip(values, row, strict=True))) for row in product(*values.values())])
+        choices.append(
+            [step.changed(dict(zip(values, row, strict=True))) for row in product(*values.values())]
+        )
     return [list(chain) for chain in product(*choices)]
 
 
 def check_method(method: Method) -> None:
     """Refuse a parameter or a value that a step would refuse, before any work starts."""
-    for steps in candidates(method.steps, method.grid):
+    for steps in [*candidates(method.steps, method.grid), method.chain()]:
         build_pipeline(steps)
 
 

@@ -1,5 +1,6 @@
 """A method's name to its steps. Nothing here imports NumPy, so the Snakefile can read it."""
 
+import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import cache
@@ -7,16 +8,32 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
 from seqkern.errors import SeqkernError
 
+DEFAULT_METHOD = "auto"
+# What `evaluate` shows when no method is named.
+DEFAULT_COMPARISON = [DEFAULT_METHOD, "gmm", "mean-svm", "chance"]
 SEARCH = "seqkern.methods.search:Search"
 
+
+def _with_exponents(value: Any) -> Any:
+    """YAML reads 1e-3 as text."""
+    if isinstance(value, list):
+        return [_with_exponents(item) for item in value]
+    return (
+        float(value)
+        if isinstance(value, str) and re.fullmatch(r"-?\d+(\.\d*)?[eE][-+]?\d+", value)
+        else value
+    )
+
+
+Value: TypeAlias = Annotated[JsonValue, BeforeValidator(_with_exponents)]
 # A step's name to the parameters that change, or to None, which leaves the step out.
-Changes: TypeAlias = dict[str, dict[str, JsonValue] | None]
+Changes: TypeAlias = dict[str, dict[str, Value] | None]
 # A step's name to the values to try for each parameter.
-Grid: TypeAlias = dict[str, dict[str, Annotated[list[JsonValue], Field(min_length=1)]]]
+Grid: TypeAlias = dict[str, dict[str, Annotated[list[Value], Field(min_length=1)]]]
 
 
 class Strict(BaseModel):
@@ -38,7 +55,7 @@ class Step(Strict):
 
     name: str
     use: str = Field(pattern=r"^[\w.]+:\w+$")
-    params: dict[str, JsonValue] = {}
+    params: dict[str, Value] = {}
     learns: bool | Literal["columns"] = True
     stage: Literal["features", "codebook", "embed"] | None = None
     after_fit: list[str] = []
@@ -48,13 +65,14 @@ class Step(Strict):
 
 
 class Method(Strict):
-    """Steps, or another `method`'s name, with `params` to change and a `grid` to search."""
+    """Steps, or another `method`'s name, with `params` to change, a `grid`, and how to `search` it."""
 
     summary: str = ""
     method: str | None = None
     steps: list[Step] = []
     params: Changes = {}
     grid: Grid = {}
+    search: dict[str, Value] = {}
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -77,6 +95,7 @@ class Method(Strict):
             summary=self.summary,
             steps=[step.changed(changes.get(step.name) or {}) for step in kept],
             grid={name: choices for name, choices in grid.items() if choices},
+            search=self.search,
         )
 
     def searching(self, grid: Grid) -> "Method":
@@ -90,7 +109,7 @@ class Method(Strict):
             return self.steps
         first = next(i for i, step in enumerate(self.steps) if step.learns or step.name in self.grid)
         searched = [step.model_dump() for step in self.steps[first:]]
-        params: dict[str, Any] = {"steps": searched, "grid": self.grid}
+        params: dict[str, Any] = {"steps": searched, "grid": self.grid, **self.search}
         return [*self.steps[:first], Step(name="search", use=SEARCH, params=params)]
 
     def _check_names(self, by_step: Mapping[str, Any]) -> None:
@@ -109,7 +128,7 @@ def unknown(kind: str, name: str, known: Any) -> str:
 
 @cache
 def built_in() -> dict[str, Method]:
-    methods = {}
+    methods: dict[str, Method] = {}
     for path in sorted(Path(__file__).parent.glob("*.yaml")):
         entries = yaml.safe_load(path.read_text(encoding="utf-8"))
         methods |= {name: Method(**entry) for name, entry in entries.items()}
@@ -129,7 +148,8 @@ def find_method(name: str, own: Mapping[str, Method] | None = None) -> Method:
         return Method(steps=[built_in()["gmm"].steps[0], Step(name="classifier", use=name)])
     base = find_method(method.method, others) if method.method else Method(steps=method.steps)
     resolved = base.changed(method.params).searching(method.grid)
-    return resolved.model_copy(update={"summary": method.summary or base.summary})
+    update = {"summary": method.summary or base.summary, "search": base.search | method.search}
+    return resolved.model_copy(update=update)
 
 
 def shared_count(steps: list[Step]) -> int:

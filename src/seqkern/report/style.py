@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import matplotlib as mpl
+import pandas as pd
 from matplotlib.figure import Figure
 
+from seqkern.corpora.sheets import write_csv
 from seqkern.files import atomic
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart; markers differ too, for print.
@@ -48,3 +50,9 @@ def save_figure(figure: Figure, stem: Path) -> None:
     figure.set_layout_engine("none")  # The layout is settled, and finding it is most of the time.
     with atomic(stem.with_suffix(".pdf")) as draft:
         figure.savefig(draft, metadata={"CreationDate": None})
+
+
+def save_with_numbers(figure: Figure, numbers: pd.DataFrame, stem: Path) -> None:
+    """Write the figure, and what it shows as `stem.csv`."""
+    write_csv(numbers, stem.with_suffix(".csv"))
+    save_figure(figure, stem)

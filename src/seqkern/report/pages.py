@@ -1,0 +1,35 @@
+"""Self-contained HTML pages: pictures are inlined, and all text is escaped."""
+
+import base64
+import io
+import platform
+import warnings
+from importlib import metadata
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+_LIBRARIES = ["seqkern", "numpy", "scipy", "numba", "scikit-learn", "soundfile", "pocketsphinx", "snakemake"]
+
+
+def render(template: str, **values: Any) -> str:
+    environment = Environment(
+        loader=PackageLoader("seqkern.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    versions = {"Python": platform.python_version()} | {name: metadata.version(name) for name in _LIBRARIES}
+    return environment.get_template(template).render(versions=versions, **values)
+
+
+def inline_png(png: bytes) -> str:
+    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+
+
+def inline_figure(figure: Any) -> str:
+    """As SVG with its text as text, so that the browser's fonts show labels in any script."""
+    import matplotlib as mpl
+
+    picture = io.BytesIO()
+    with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "seqkern"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(picture, format="svg", metadata={"Date": None})
+    return f"data:image/svg+xml;base64,{base64.b64encode(picture.getvalue()).decode()}"

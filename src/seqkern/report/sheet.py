@@ -1,0 +1,83 @@
+"""A table of text, and its Markdown and LaTeX. Whatever a cell holds stays text in both."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from seqkern.corpora.sheets import write_csv
+from seqkern.files import write_text
+
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}", "–": "--", "−": "$-$", "\n": " "}
+)
+
+
+@dataclass
+class Sheet:
+    """The first `n_labels` columns name a row; the others hold numbers."""
+
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    n_labels: int = 1
+    notes: list[str] = field(default_factory=list)
+
+    def markdown(self) -> str:
+        lines = ["| " + " | ".join(map(_markdown, row)) + " |" for row in [self.header, *self.rows]]
+        lines.insert(1, "|" + "---|" * self.n_labels + "---:|" * (len(self.header) - self.n_labels))
+        return (
+            "\n\n".join([f"**{_markdown(self.title)}**", "\n".join(lines), *map(_markdown, self.notes)])
+            + "\n"
+        )
+
+    def latex(self) -> str:
+        header, *rows = (
+            " & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in [self.header, *self.rows]
+        )
+        lines = [
+            "% Needs the packages booktabs and adjustbox.",
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{' '.join([self.title + '.', *self.notes]).translate(_LATEX)}}}",
+            r"\begin{adjustbox}{max width=\linewidth}",
+            rf"\begin{{tabular}}{{{'l' * self.n_labels}{'r' * (len(self.header) - self.n_labels)}}}",
+            *[r"\toprule", header, r"\midrule", *rows, r"\bottomrule"],
+            *[r"\end{tabular}", r"\end{adjustbox}", r"\end{table}"],
+        ]
+        return "\n".join(lines) + "\n"
+
+    def text(self) -> str:
+        """Aligned columns, for a terminal."""
+        widths = [max(map(len, column)) for column in zip(self.header, *self.rows, strict=True)]
+        pads = [str.ljust] * self.n_labels + [str.rjust] * (len(widths) - self.n_labels)
+        lines = [
+            "  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True))
+            for row in [self.header, *self.rows]
+        ]
+        return "\n".join([self.title, *lines])
+
+    def save(self, numbers: pd.DataFrame, csv_file: Path) -> None:
+        """Write the numbers as CSV, and this sheet beside them as .md and .tex."""
+        write_text(csv_file.with_suffix(".md"), self.markdown())
+        write_text(csv_file.with_suffix(".tex"), self.latex())
+        write_csv(numbers, csv_file)
+
+
+def with_interval(value: float, low: float, high: float) -> str:
+    return "–" if pd.isna(value) else f"{value:.1f} ({low:.1f}–{high:.1f})"
+
+
+def number(value: float, form: str = "g") -> str:
+    return "–" if pd.isna(value) else format(value, form)
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else number(p, ".3f")
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"([\\`*_|<>\[\]$&~])", r"\\\1", text).replace("\n", " ")
