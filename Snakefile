@@ -1,0 +1,38 @@
+# corpus → features → codebook → quantise | embed → train → evaluate → tables, figures → report
+
+import sys
+
+from snakemake.utils import min_version
+
+from seqkern.planning import figures
+from seqkern.planning.plan import CACHE
+from seqkern.planning.start import start
+
+min_version("9.10")
+
+# `seqkern evaluate` brings a whole config of its own.
+if "comparison" not in config:
+
+    configfile: f"{workflow.basedir}/config.yaml"
+
+
+PLAN = start(config, sys.argv, workflow.is_main_process)
+RUN = PLAN.folder
+JOB = "{sys.executable:q} -m seqkern.stages {input[0]:q} {output:q} >{log:q} 2>&1"
+
+
+wildcard_constraints:
+    job=r"[\w.-]+",
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/targets.smk"
+include: "workflow/rules/corpus.smk"
+include: "workflow/rules/features.smk"
+include: "workflow/rules/codebooks.smk"
+include: "workflow/rules/embed.smk"
+include: "workflow/rules/train.smk"
+include: "workflow/rules/evaluate.smk"
+include: "workflow/rules/tables.smk"
+include: "workflow/rules/figures.smk"
+include: "workflow/rules/report.smk"
