@@ -1,0 +1,46 @@
+# Every target sets up .venv by itself, with the machine's python3 and pip.
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint envs/constraints.txt
+
+.PHONY: demo test check coverage bench reference leaderboard extras
+
+demo: .venv/.core
+	$(BIN)/snakemake reproduce-all --config corpora=demo
+	@echo "Open results/demo/report.html"
+
+test: .venv/.test
+	$(BIN)/python -m pytest -q --numprocesses 2 --dist loadfile
+
+check: .venv/.check
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint --config corpora=demo
+
+# Numba is off, so that lines inside compiled functions are counted.
+coverage: .venv/.test extras
+	NUMBA_DISABLE_JIT=1 $(BIN)/python -m pytest -q --numprocesses 2 --dist loadfile --cov --cov-fail-under 90
+
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks.hot_paths
+
+leaderboard: .venv/.bench .venv/.encoder
+	$(BIN)/snakemake leaderboard report
+
+reference: .venv/.core
+	$(BIN)/snakemake reproduce-all
+	$(BIN)/python scripts/copy_reference.py
+
+extras: .venv/.pomegranate .venv/.encoder
+
+.venv/.core: pyproject.toml envs/constraints.txt
+	test -x $(BIN)/python || python3 -m venv .venv
+	$(PIP) --editable .
+	$(BIN)/python -m compileall -q src
+	touch $@
+
+.venv/.%: .venv/.core
+	$(PIP) --editable ".[$*]"
+	touch $@

@@ -1,0 +1,31 @@
+# micromamba create -f envs/seqkern.yaml && micromamba activate seqkern && pip install .
+# Run Snakemake from inside it: jobs use the Python that started them, whose library versions are in their keys.
+name: seqkern
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - filelock
+  - jinja2
+  - joblib
+  - matplotlib-base
+  - numba
+  - numpy
+  - pandas
+  - pip
+  - platformdirs
+  - pooch
+  - pydantic
+  - pyyaml
+  - requests
+  - rich
+  - scikit-learn
+  - scipy
+  - threadpoolctl
+  - tqdm
+  - typer
+  - pip:
+      - pocketsphinx>=5.0.4
+      - snakemake>=9.10,<10
+      - soundfile>=0.13
+      - soxr>=0.5

@@ -1,0 +1,12 @@
+"""Copy a finished run on the real corpora to results/reference/, which git tracks."""
+
+import shutil
+from pathlib import Path
+
+RUN = Path("results/papers")
+REFERENCE = Path("results/reference")
+
+if __name__ == "__main__":
+    for folder in ("tables", "figures"):
+        shutil.copytree(RUN / folder, REFERENCE / folder, dirs_exist_ok=True)
+    shutil.copy(RUN / "report.html", REFERENCE)
