@@ -109,7 +109,7 @@ def test_an_archive_writes_nothing_outside_its_folder(tmp_path, isolated, name):
 def test_links_in_an_archive_are_not_made(tmp_path, isolated, sound):
     content = sound("a.wav").read_bytes()
     (tmp_path / "outside").mkdir()
-    link, file = tarfile.TarInfo("yes"), tarfile.TarInfo("yes/a.wav")
+    link, file = tarfile.TarInfo("top/yes"), tarfile.TarInfo("top/yes/a.wav")
     link.type, link.linkname, file.size = tarfile.SYMTYPE, str(tmp_path / "outside"), len(content)
     with tarfile.open(tmp_path / "a.tar", "w") as archive:
         archive.addfile(link)

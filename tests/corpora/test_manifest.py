@@ -12,7 +12,22 @@ from seqkern.errors import SeqkernError
 from seqkern.sequences import Recording
 
 PLAIN = "path,label,speaker,start,end\nwav/a 1.wav,NA,03,0.25,1.125\nwav/zoë.wav,None,8,0,0.5\n"
-HOSTILE = ["<script>", "=1+1", "$(x)", "{a}", "%", "_", "../", "@x", "+x", "-1", "'=x", 'a,"b";c', "a\\b"]
+HOSTILE = [
+    "<script>",
+    "=1+1",
+    "$(x)",
+    "{a}",
+    "%",
+    "_",
+    "../",
+    "@x",
+    "+x",
+    "-1",
+    "'=x",
+    'a,"b";c',
+    "a\\b",
+    "a\r=b",
+]
 
 
 @pytest.fixture
@@ -113,6 +128,7 @@ def test_every_bad_row_is_listed_with_its_cause(load):
         ("clip,mood\na.wav,x\n", "utf-8", "path, file or filename. Found: clip, mood"),
         ("path,label,Label\n", "utf-8", "more than one column is called label"),
         ('path,label\n"a.wav,x\nb.wav,y\n', "utf-8", "line 2: .*quotation marks"),
+        ("path,label\na.wav,\0\n", "utf-8", "not a text file"),
         ("path,label\n", "utf-8", "holds no sequences"),
     ],
 )
@@ -147,7 +163,11 @@ def test_hostile_text_survives_both_files_and_never_starts_a_formula(sound, tmp_
     for manifest in (tmp_path / "out.csv", tmp_path / "far/away/out.csv"):
         corpus.write_manifest(manifest)
         pd.testing.assert_frame_equal(load_corpus(manifest).table, corpus.table)
-        cells = [cell for row in csv.reader(manifest.read_text().splitlines()) for cell in row]
+        cells = [
+            cell
+            for row in csv.reader(io.StringIO(manifest.read_bytes().decode(), newline=""))
+            for cell in row
+        ]
         assert [cell for cell in cells if cell.startswith(("=", "@", "+", "-"))] == ["-1"]
 
     corpus.save(tmp_path / "corpus.json")

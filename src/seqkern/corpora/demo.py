@@ -73,7 +73,7 @@ _EMOTIONS = {
     "sadness": _Manner(-0.20, -0.05, -0.1, -0.35, 3.0, 1.2, -0.10, -0.01),
 }
 # How far one performance strays from its emotion's manner.
-_STRAY = _Manner(0.10, 0.04, 0.12, 0.08, 0.6, 0.3, 0.025, 0.015)
+_STRAY = _Manner(0.08, 0.04, 0.1, 0.06, 0.45, 0.25, 0.02, 0.012)
 
 
 def write_letters(folder: Path, count: int = 270, *, seed: int = 0) -> list[Row]:
@@ -82,8 +82,8 @@ def write_letters(folder: Path, count: int = 270, *, seed: int = 0) -> list[Row]
     for number, take, letter in islice(product(range(count), (1, 2), _CONSONANTS), count):
         rng = np.random.default_rng([seed, number, take, ord(letter)])
         lead = Sound(rng.uniform(0.03, 0.08), _VOWELS["i"])
-        consonant = [_vary(sound, rng) for sound in _CONSONANTS[letter]]
-        vowel = _vary(Sound(0.18, _VOWELS["i"], 1.0), rng, 0.4)
+        consonant = [_vary(sound, rng, 0.5) for sound in _CONSONANTS[letter]]
+        vowel = _vary(Sound(0.18, _VOWELS["i"], 1.0), rng, 0.2)
         sounds = [lead, *consonant, vowel, vowel._replace(seconds=0.04, voicing=0.4), lead]
         samples = speak(sounds, _voice(number, seed), rng.normal([0.1, 0.05, -0.15], 0.08), rng)
         speaker = f"{'mf'[number % 2]}syn{number}"
@@ -134,14 +134,14 @@ def _voice(number: int, seed: int) -> Voice:
         tilt=rng.normal(3, 0.7),
         breath=0.06 * rng.lognormal(0, 0.25),
         jitter=rng.uniform(0.005, 0.02),
-        noise=0.03 * rng.lognormal(0, 0.25),
+        noise=0.06 * rng.lognormal(0, 0.25),
     )
 
 
-def _vary(sound: Sound, rng: np.random.Generator, amount: float = 1.0) -> Sound:
-    """`sound` as it comes out this time."""
-    seconds, voicing, aspiration, frication = rng.lognormal(0, 0.35 * amount, 4)
-    first, second, third, hiss = rng.lognormal(0, np.multiply([0.08, 0.1, 0.05, 0.15], amount))
+def _vary(sound: Sound, rng: np.random.Generator, spread: float) -> Sound:
+    """`sound` as it comes out this time. `spread` is the deviation of its length's and levels' logarithms."""
+    seconds, voicing, aspiration, frication = rng.lognormal(0, spread, 4)
+    first, second, third, hiss = rng.lognormal(0, np.multiply([0.25, 0.3, 0.15, 0.45], spread))
     return Sound(
         sound.seconds * seconds,
         (sound.formants[0] * first, sound.formants[1] * second, sound.formants[2] * third),
@@ -157,7 +157,7 @@ def _phrase(sentence: str, voice: Voice, manner: _Manner, rng: np.random.Generat
     for consonant, vowel in map(tuple, sentence.split()):
         first, second, third = _VOWELS[vowel]
         formants = (first * (1 + manner.jaw), second * (1 + manner.smile), third * (1 + manner.smile))
-        sounds += [_vary(sound, rng, 0.3) for sound in (*_CONSONANTS[consonant], Sound(0.14, formants, 1.0))]
+        sounds += [_vary(sound, rng, 0.1) for sound in (*_CONSONANTS[consonant], Sound(0.14, formants, 1.0))]
     pause = Sound(0.05, _VOWELS["e"])
     sounds = [pause, *(sound._replace(seconds=sound.seconds / 2**manner.pace) for sound in sounds), pause]
     accents = (0.1 + manner.pitch_range) * rng.normal([0, 1, -0.5, 0.7, -0.7, 0.5, -1], 0.3)

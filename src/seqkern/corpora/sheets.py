@@ -32,6 +32,9 @@ def write_csv(frame: "pd.DataFrame", target: str | Path | TextIO, *, header: boo
         if dtype.kind not in "biuf":
             guarded.isetitem(position, frame.iloc[:, position].map(guard))
     text = guarded.to_csv(index=False, header=header, lineterminator="\n")
+    if "\r" in text:
+        # Python 3.11's csv quotes a cell with a carriage return only if rows end in one.
+        text = guarded.to_csv(index=False, header=header, lineterminator="\r\n")
     if isinstance(target, str | Path):
         write_text(Path(target), text)
     else:

@@ -76,7 +76,7 @@ def speak(sounds: list[Sound], voice: Voice, melody: Array, rng: np.random.Gener
         + _spectra(frication * hiss, len(framed)) * _resonance(hiss_hertz, 1500.0)
     )
     speech = _overlap_add(spectra)[:length]
-    speech += voice.noise * np.sqrt(np.mean(speech[voicing > 0.5] ** 2)) * room
+    speech += voice.noise * np.sqrt(np.average(speech**2, weights=voicing**2)) * room
     return speech / np.abs(speech).max()
 
 
