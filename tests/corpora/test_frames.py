@@ -6,6 +6,7 @@ import pytest
 
 from seqkern.corpora.loading import load_corpus
 from seqkern.corpora.options import DataOptions
+from seqkern.corpora.sheets import write_csv
 from seqkern.errors import SeqkernError
 
 UNLABELLED = DataOptions(labelled=False)
@@ -92,7 +93,7 @@ def test_a_uea_problem_is_a_split_and_survives_a_manifest(tmp_path):
         [[7, 9], [8, 10]],
         [[0, 1]],
     ]
-    corpus.write_manifest(tmp_path / "m.csv")
+    write_csv(corpus.manifest(tmp_path), tmp_path / "m.csv")
     pd.testing.assert_frame_equal(load_corpus(tmp_path / "m.csv").table, corpus.table)
     with pytest.raises(SeqkernError, match="several problems: Pen, Pen_eq"):
         load_corpus(folder.rename(tmp_path / "other"))

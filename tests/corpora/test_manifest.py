@@ -161,7 +161,7 @@ def test_hostile_text_survives_both_files_and_never_starts_a_formula(sound, tmp_
     assert (corpus.table.label.tolist(), corpus.table.name.tolist()) == (HOSTILE, names)
 
     for manifest in (tmp_path / "out.csv", tmp_path / "far/away/out.csv"):
-        corpus.write_manifest(manifest)
+        write_csv(corpus.manifest(manifest.parent), manifest)
         pd.testing.assert_frame_equal(load_corpus(manifest).table, corpus.table)
         cells = [
             cell
@@ -180,7 +180,8 @@ def test_a_subset_keeps_its_names_and_folds_through_a_manifest(load, tmp_path):
     corpus = load(PLAIN)
     subset = corpus.subset(corpus.table.speaker == "8")
     subset.table["fold"] = "2"
-    subset.write_manifest(tmp_path / "out/folds.csv")
+    write_csv(subset.manifest(tmp_path / "out"), tmp_path / "out/folds.csv")
+    assert subset.manifest(None).path.tolist() == [str(tmp_path / "wav/zoë.wav")]
     assert (tmp_path / "out/folds.csv").read_text().splitlines() == [
         "path,label,speaker,fold,start,end,sequence_name",
         "../wav/zoë.wav,None,8,2,0.0,0.5,zoë.wav@0-0.5",

@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from seqkern.corpora.frame_files import open_frames
-from seqkern.corpora.sheets import write_csv
 from seqkern.files import write_text
 from seqkern.sequences import Array, Recording, Utterance
 
@@ -110,16 +109,17 @@ class Corpus:
         fields = json.loads(Path(path).read_bytes())
         return cls(**fields | {"table": table_of(fields["table"])})
 
-    def write_manifest(self, path: str | Path) -> None:
-        """Write a CSV, with paths relative to it, that can be edited and that reads back as this corpus."""
-        folder = Path(path).parent.resolve()
+    def manifest(self, folder: Path | None) -> pd.DataFrame:
+        """A sheet for `write_csv` that reads back as this corpus. Paths start at `folder`, if any."""
         sheet = self.table.drop(columns=[*MEASURED_COLUMNS, "name"])
-        sheet["path"] = [Path(os.path.relpath(file, folder)).as_posix() for file in sheet["path"]]
+        if folder is not None:
+            start = folder.resolve()
+            sheet["path"] = [Path(os.path.relpath(file, start)).as_posix() for file in sheet["path"]]
         sheet["item"] = sheet["item"].astype("Int64")
         sheet[NAME_IN_MANIFEST] = self.table["name"]
         unused = [name for name in NUMBER_COLUMNS if name in sheet and sheet[name].isna().all()]
         unused += [name for name in ("split", "fold") if (sheet[name] == "").all()]
-        write_csv(sheet.drop(columns=unused), path)
+        return sheet.drop(columns=unused)
 
     def _columns(self) -> dict[str, list[Any]]:
         return {
