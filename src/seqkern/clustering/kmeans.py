@@ -26,15 +26,21 @@ def kmeans(
     """
     origin = points.mean(axis=0, dtype=np.float64)
     centred = shifted(points, origin)
-    centres = centred[seed_indices(centred, n_clusters, np.random.default_rng(seed))].astype(np.float64)
-    sums, counts = np.zeros_like(centres), np.zeros(n_clusters, dtype=np.int64)
-    previous = np.full(len(points), -1, dtype=np.int32)
-    labels = nearest_centres(centred, centres)[0]
-    for _ in range(max_iter):
-        if not _move_centres(centred, previous, labels, sums, counts, centres):
-            break
-        previous, labels = labels, nearest_centres(centred, centres)[0]
-    return centres + origin, labels.astype(np.int64)
+    seeds = centred[seed_indices(centred, n_clusters, np.random.default_rng(seed))]
+    centres, labels, _ = lloyd(centred, seeds, max_iter)
+    return centres + origin, labels
+
+
+def lloyd(points: Array, start: Array, max_iter: int) -> tuple[Array, Array, int]:
+    """Centres, labels and the iterations run, from the centres `start`, for float32 points near the origin."""
+    centres = start.astype(np.float64)
+    sums, counts = np.zeros_like(centres), np.zeros(len(centres), dtype=np.int64)
+    previous, labels = np.full(len(points), -1, dtype=np.int32), nearest_centres(points, centres)[0]
+    n_iter = 0
+    while n_iter < max_iter and _move_centres(points, previous, labels, sums, counts, centres):
+        previous, labels = labels, nearest_centres(points, centres)[0]
+        n_iter += 1
+    return centres, labels.astype(np.int64), n_iter
 
 
 def shifted(points: Array, origin: Array) -> Array:

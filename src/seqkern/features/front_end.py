@@ -20,7 +20,7 @@ class FrontEnd(MFCC):
 
     def fit(self, X: Sequences, y: Any = None) -> Self:
         super().fit(X, y)
-        lengths = [len(record.data) for record in map(_record, X) if _ndim(record.data) == 1]
+        lengths = [len(record.data) for record in records_of(X) if _ndim(record.data) == 1]
         if lengths and max(lengths) < _SHORTEST_AUDIO_SECONDS * self.sample_rate:
             raise SeqkernError(
                 f"One-dimensional arrays are taken for waveforms, but the longest has {max(lengths)} values: too "
@@ -29,7 +29,7 @@ class FrontEnd(MFCC):
         return self
 
     def transform(self, X: Sequences) -> list[Utterance]:
-        records = [self._with_audio(_record(item)) for item in X]
+        records = [self._with_audio(record) for record in records_of(X)]
         if sounds := [index for index, record in enumerate(records) if record.data is None]:
             for index, analysed in zip(sounds, super().transform(take(records, sounds)), strict=True):
                 records[index] = analysed
@@ -44,8 +44,8 @@ class FrontEnd(MFCC):
         return replace(record, data=None, audio=Waveform(np.asarray(record.data), self.sample_rate))
 
 
-def _record(item: Any) -> Utterance:
-    return item if isinstance(item, Utterance) else Utterance(item)
+def records_of(X: Sequences) -> list[Utterance]:
+    return [item if isinstance(item, Utterance) else Utterance(item) for item in X]
 
 
 def _ndim(data: Any) -> int:

@@ -1,0 +1,193 @@
+"""Vector quantisation: frames to symbols."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import block_diag, csc_array
+from sklearn.utils.validation import check_is_fitted
+
+from seqkern.clustering.kernel_kmeans import (
+    Assignment,
+    KernelKMeans,
+    averaging_weights,
+    best_clusters,
+    centre_norms,
+)
+from seqkern.clustering.kmeans import kmeans, nearest_centres, shifted
+from seqkern.errors import SeqkernError
+from seqkern.estimators import SequenceTransformer
+from seqkern.kernels.frames import FrameKernel, KernelName, default_gamma
+from seqkern.kernels.polynomial import monomials
+from seqkern.parallel import blocks
+from seqkern.parameters import Count, Positive, Seed, Whole, check_parameters
+from seqkern.sequences import Array, Batch, Sequences, carry, frame_arrays, label_array, take
+
+_MAX_FRAMES = 120_000
+_BLOCK = 16384
+_SEQUENCES_A_BLOCK = 1024
+
+
+class Codebook(SequenceTransformer):
+    """Cluster the training frames, then replace every frame by its cluster's number.
+
+    Args:
+        n_clusters: In all, or for each class if `per_class`.
+        kernel: "linear" is plain k-means; for the others see `FrameKernel`.
+        explicit: With the polynomial kernel, run plain k-means on the monomials instead.
+        per_class: Cluster each class apart and pool the clusters. Every frame is quantised against all of them.
+        utterances_per_class: Learn from only this many random sequences of each class.
+        gamma: The Gaussian kernel's. None takes it from the frames' spread.
+        degree: The polynomial kernel's.
+        anneal: Start implicit clustering from soft memberships, annealed until hard.
+        assignment: How implicit codebooks quantise; see `KernelKMeans`. May be changed after fitting.
+        n_members: Let this many frames near its centre stand for each implicit cluster. May be changed after fitting.
+        max_exact: Implicit codebooks learned from more frames than this, in all, use landmarks. Exact ones
+            compare every frame that they quantise with every frame that they learned from.
+        max_iter: Of k-means.
+    """
+
+    def __init__(
+        self,
+        n_clusters: Count = 64,
+        *,
+        kernel: KernelName = "linear",
+        explicit: bool = False,
+        per_class: bool = False,
+        utterances_per_class: Count | None = None,
+        gamma: Positive | None = None,
+        degree: Count = 2,
+        anneal: bool = False,
+        assignment: Assignment = "nearest",
+        n_members: Count | None = None,
+        max_exact: Whole = 20_000,
+        max_iter: Count = 30,
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.kernel = kernel
+        self.explicit = explicit
+        self.per_class = per_class
+        self.utterances_per_class = utterances_per_class
+        self.gamma = gamma
+        self.degree = degree
+        self.anneal = anneal
+        self.assignment = assignment
+        self.n_members = n_members
+        self.max_exact = max_exact
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def fit(self, X: Sequences, y: Any = None) -> Self:
+        check_parameters(self)
+        if self.explicit and self.kernel == "gaussian":
+            raise SeqkernError(
+                "Codebook: the Gaussian kernel has no explicit feature space; set explicit=False."
+            )
+        groups = self._training_frames(frame_arrays(X), y)
+        self.n_features_in_, self.n_symbols_ = groups[0].shape[1], len(groups) * self.n_clusters
+        if self._has_centres:
+            fits = [
+                kmeans(self._mapped(g), self.n_clusters, max_iter=self.max_iter, seed=self.random_state)
+                for g in groups
+            ]
+            self.centres_ = np.concatenate([centres for centres, _ in fits])
+        else:
+            self.clusterings_ = self._cluster_implicitly(groups)
+        return self
+
+    def transform(self, X: Sequences) -> Any:
+        check_is_fitted(self)
+        check_parameters(self)
+        arrays = frame_arrays(X, self.n_features_in_)
+        quantise = self._nearest_centre if self._has_centres else self._implicit_quantiser()
+        symbols: list[Array] = []
+        for some in blocks(len(arrays), _SEQUENCES_A_BLOCK):
+            batch = Batch.of(arrays[some])
+            parts = [quantise(batch.values[rows]) for rows in blocks(len(batch.values), _BLOCK)]
+            symbols += batch.split(np.concatenate(parts, dtype=np.int64))
+        return carry(X, symbols)
+
+    @property
+    def _has_centres(self) -> bool:
+        return self.explicit or self.kernel == "linear"
+
+    def _mapped(self, frames: Array) -> Array:
+        return monomials(frames, self.degree) if self.kernel == "polynomial" else frames
+
+    def _training_frames(self, arrays: list[Array], y: Any) -> list[Array]:
+        """The frames of each clustering: one array a class, or one in all."""
+        rng = np.random.default_rng(self.random_state)
+        groups = [np.arange(len(arrays))]
+        if self.per_class or self.utterances_per_class:
+            labels = label_array(y, len(arrays))
+            groups = [
+                np.sort(rng.permutation(np.flatnonzero(labels == label))[: self.utterances_per_class])
+                for label in np.unique(labels)
+            ]
+        if not self.per_class:
+            groups = [np.concatenate(groups)]
+        total = sum(len(arrays[index]) for group in groups for index in group)
+        limit = total if total <= max(_MAX_FRAMES, self.max_exact) else _MAX_FRAMES // len(groups)
+        return [sample_frames(take(arrays, group), limit, rng) for group in groups]
+
+    def _cluster_implicitly(self, groups: list[Array]) -> list[KernelKMeans]:
+        pooled = np.concatenate(groups)
+        gamma = self.gamma or default_gamma(pooled)
+        return [
+            KernelKMeans(
+                self.n_clusters,
+                kernel=self.kernel,
+                gamma=gamma,
+                degree=self.degree,
+                init="anneal" if self.anneal else "search",
+                max_iter=self.max_iter,
+                max_exact=self.max_exact if len(pooled) <= self.max_exact else 0,
+                random_state=self.random_state,
+            ).fit(frames)
+            for frames in groups
+        ]
+
+    def _nearest_centre(self, frames: Array) -> Array:
+        origin = self.centres_.mean(axis=0)
+        return nearest_centres(shifted(self._mapped(frames), origin), self.centres_ - origin)[0]
+
+    def _implicit_quantiser(self) -> Callable[[Array], Array]:
+        members, weights, norms = zip(*map(self._representatives, self.clusterings_), strict=True)
+        pooled, pooled_weights = np.concatenate(members), csc_array(block_diag(weights))
+        kernel = FrameKernel(
+            self.kernel, pooled.mean(axis=0, dtype=np.float64), self.clusterings_[0].gamma_, self.degree
+        )
+        return lambda frames: best_clusters(
+            kernel.weighted_sums(pooled_weights, pooled, frames), np.concatenate(norms), self.assignment
+        )
+
+    def _representatives(self, clustering: KernelKMeans) -> tuple[Array, Any, Array]:
+        """The frames that stand for the clusters, their weights, and the squared norms of the centres they make."""
+        if self.n_members is None:
+            return clustering.members_, clustering.weights_, clustering.centre_norms_
+        if not clustering.exact_:
+            raise SeqkernError(
+                f"Codebook: n_members needs an exact codebook, and this one learned from over max_exact="
+                f"{self.max_exact:,} frames. Raise max_exact, or set n_members=None."
+            )
+        chosen = clustering.central_members(self.n_members)
+        members, labels = clustering.members_[chosen], clustering.labels_[chosen]
+        weights = averaging_weights(labels, self.n_clusters)
+        return (
+            members,
+            weights,
+            centre_norms(clustering.frame_kernel.weighted_sums(weights, members, members), labels),
+        )
+
+
+def sample_frames(arrays: Sequence[Array], limit: int, rng: np.random.Generator) -> Array:
+    """The sequences' frames end to end: all, or a random `limit` of them, without joining the rest."""
+    offsets = np.cumsum([0, *map(len, arrays)])
+    if offsets[-1] <= limit:
+        return np.concatenate(arrays)
+    chosen = np.sort(rng.choice(offsets[-1], limit, replace=False))
+    parts = np.split(chosen, np.searchsorted(chosen, offsets[1:-1]))
+    return np.concatenate(
+        [frames[rows - first] for frames, rows, first in zip(arrays, parts, offsets, strict=False)]
+    )

@@ -1,0 +1,211 @@
+"""k-means in a kernel's feature space."""
+
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+from scipy.sparse import csc_array, csr_array
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import threadpool_limits
+
+from seqkern.clustering.kmeans import lloyd
+from seqkern.clustering.starts import annealed_centres, searched_centres
+from seqkern.kernels.frames import FrameKernel, KernelName, default_gamma
+from seqkern.parallel import blocks, thread_map
+from seqkern.parameters import Count, Positive, Seed, Whole, check_parameters
+from seqkern.sequences import Array
+
+Assignment: TypeAlias = Literal["nearest", "mean-kernel"]
+
+_BLOCK = 16384
+_EMBEDDING_BLOCK = 1024
+# Directions weaker than this, against the strongest, are float32 rounding.
+_RANK_TOLERANCE = 1e-6
+
+
+class KernelKMeans(ClusterMixin, BaseEstimator):
+    """Kernel k-means on the rows of a plain array. It never holds the Gram matrix.
+
+    Up to `max_exact` points it is exact: every cluster's kernel sums are kept for every point, and updated for
+    the points that moved. Past that, clusters live in the span of `n_landmarks` points (Nyström's method).
+
+    Args:
+        n_clusters: With fewer distinct points than this, some clusters stay empty.
+        kernel: See `FrameKernel`.
+        gamma: The Gaussian kernel's `exp(-gamma‖x-y‖²)`. None takes it from the data's spread.
+        degree: The polynomial kernel's.
+        init: Where the hard iterations start: from the best of several tries on a sample, from soft memberships
+            annealed until hard (Girolami's method), or from random labels. The first two run on landmarks.
+        assignment: To the nearest centre, or to the largest mean kernel value. The latter leaves out the centre's
+            own norm, and so favours tight clusters. On landmarks it decides the final labels only.
+        max_iter: Hard iterations, unless no point moves before.
+        max_exact: The most points to cluster exactly, at a cost in time that grows with their square.
+        n_landmarks: The rank of the approximation.
+        memory_mb: For points mapped onto the landmarks. Centres are learned from a sample that fits.
+
+    Attributes:
+        members_: The points of which centres are made: all of them, or the landmarks.
+        weights_: Sparse `(n_clusters, n_members)`; centre `k` is `Σ_j weights_[k, j] φ(members_[j])`.
+        centre_norms_: The centres' squared norms, infinite for an empty cluster.
+        inertia_: The sum of squared feature-space distances from the points to their centres.
+    """
+
+    def __init__(
+        self,
+        n_clusters: Count = 8,
+        *,
+        kernel: KernelName = "gaussian",
+        gamma: Positive | None = None,
+        degree: Count = 2,
+        init: Literal["search", "anneal", "random"] = "search",
+        assignment: Assignment = "nearest",
+        max_iter: Count = 100,
+        max_exact: Whole = 20_000,
+        n_landmarks: Count = 256,
+        memory_mb: Positive = 256,
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.init = init
+        self.assignment = assignment
+        self.max_iter = max_iter
+        self.max_exact = max_exact
+        self.n_landmarks = n_landmarks
+        self.memory_mb = memory_mb
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        check_parameters(self)
+        points = validate_data(self, X, dtype=[np.float64, np.float32], order="C")
+        self.origin_ = points.mean(axis=0, dtype=np.float64)
+        self.gamma_ = self.gamma or default_gamma(points)
+        self.exact_ = len(points) <= self.max_exact
+        if self.exact_ and self.init == "random":
+            self._fit_exactly(points, self._random_labels(len(points)))
+            return self
+        self._fit_on_landmarks(points)
+        labels, distances = self._assign(points, "nearest" if self.exact_ else self.assignment)
+        if self.exact_:
+            self._fit_exactly(points, labels)
+        else:
+            self.labels_, self.inertia_ = labels, float(distances.sum())
+        return self
+
+    def predict(self, X: Any) -> Array:
+        check_is_fitted(self)
+        points = validate_data(self, X, dtype=[np.float64, np.float32], order="C", reset=False)
+        return self._assign(points, self.assignment)[0]
+
+    @property
+    def frame_kernel(self) -> FrameKernel:
+        return FrameKernel(self.kernel, self.origin_, self.gamma_, self.degree)
+
+    def central_members(self, n_members: int) -> Array:
+        """Indices of each cluster's `n_members` points with the largest mean kernel value. Exact fits only."""
+        order = np.lexsort((-self.centrality_, self.labels_))
+        ranks = np.arange(len(order)) - np.searchsorted(self.labels_[order], self.labels_[order])
+        return order[ranks < n_members]
+
+    def _random_labels(self, n_points: int) -> Array:
+        return np.random.RandomState(self.random_state).randint(self.n_clusters, size=n_points)
+
+    def _assign(self, points: Array, assignment: Assignment) -> tuple[Array, Array]:
+        """Each point's cluster, and its squared distance from that centre."""
+        kernel, weights = self.frame_kernel, self.weights_.tocsc()
+        labels, distances = np.empty(len(points), dtype=np.int64), np.empty(len(points))
+        for some in blocks(len(points), _BLOCK):
+            means = kernel.weighted_sums(weights, self.members_, points[some])
+            labels[some] = best = best_clusters(means, self.centre_norms_, assignment)
+            distances[some] = kernel.diagonal(points[some]) - 2 * _own(means, best) + self.centre_norms_[best]
+        return labels, distances
+
+    def _fit_on_landmarks(self, points: Array) -> None:
+        rng, kernel = np.random.default_rng(self.random_state), self.frame_kernel
+        affordable = max(int(self.memory_mb * 2**20 / (4 * self.n_landmarks)), self.n_landmarks)
+        sample = points[rng.choice(len(points), min(affordable, len(points)), replace=False)]
+        self.members_ = sample[: self.n_landmarks].copy()
+        with threadpool_limits(1):
+            strengths, directions = np.linalg.eigh(
+                kernel.gram(self.members_, self.members_).astype(np.float64)
+            )
+        kept = strengths >= _RANK_TOLERANCE * strengths[-1]
+        whitening = (directions[:, kept] / np.sqrt(strengths[kept] if strengths[-1] > 0 else 1)).astype(
+            np.float32
+        )
+        embedded = np.empty((len(sample), whitening.shape[1]), dtype=np.float32)
+
+        def embed(some: slice) -> None:
+            np.matmul(kernel.gram(sample[some], self.members_), whitening, out=embedded[some])
+
+        list(thread_map(embed, blocks(len(sample), _EMBEDDING_BLOCK)))
+        with threadpool_limits(1):
+            start = self._starting_centres(embedded, rng)
+        centres, labels, self.n_iter_ = lloyd(embedded, start, self.max_iter)
+        self.weights_ = csr_array(np.einsum("kr,mr->km", centres, whitening))
+        sizes = np.bincount(labels, minlength=self.n_clusters)
+        self.centre_norms_ = np.where(sizes > 0, np.einsum("kr,kr->k", centres, centres), np.inf)
+
+    def _starting_centres(self, embedded: Array, rng: np.random.Generator) -> Array:
+        if self.init == "random":
+            return averaging_weights(self._random_labels(len(embedded)), self.n_clusters) @ embedded
+        return (annealed_centres if self.init == "anneal" else searched_centres)(
+            embedded, self.n_clusters, rng
+        )
+
+    def _fit_exactly(self, points: Array, labels: Array) -> None:
+        kernel = self.frame_kernel
+        sums = kernel.weighted_sums(_indicators(labels, self.n_clusters), points, points)
+        means, norms = _means_and_norms(sums, labels)
+        for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020
+            previous, labels = labels, best_clusters(means, norms, self.assignment)
+            moved = np.flatnonzero(labels != previous)
+            if len(moved) == 0:
+                break
+            changes = _indicators(labels[moved], self.n_clusters) - _indicators(
+                previous[moved], self.n_clusters
+            )
+            sums += kernel.weighted_sums(changes, points[moved], points)
+            means, norms = _means_and_norms(sums, labels)
+        self.labels_, self.members_, self.centre_norms_ = labels, points.copy(), norms
+        self.weights_ = averaging_weights(labels, self.n_clusters).tocsr()
+        self.centrality_ = _own(means, labels)
+        self.inertia_ = float(kernel.diagonal(points).sum() - self.centrality_.sum())
+
+
+def best_clusters(means: Array, centre_norms: Array, assignment: Assignment) -> Array:
+    """Each point's cluster, from its mean kernel values `(n_clusters, n_points)`. Never an empty cluster."""
+    penalties = centre_norms / 2 if assignment == "nearest" else np.where(np.isinf(centre_norms), np.inf, 0)
+    return (means - penalties[:, None]).argmax(axis=0)
+
+
+def averaging_weights(labels: Array, n_clusters: int) -> csc_array:
+    """`(n_clusters, n_points)`: multiplying by it takes each cluster's mean."""
+    weights = _indicators(labels, n_clusters)
+    weights.data /= np.bincount(labels)[labels]
+    return weights
+
+
+def centre_norms(means: Array, labels: Array) -> Array:
+    """The centres' squared norms, from their own members' mean kernel values; infinite with no members."""
+    sizes = np.bincount(labels, minlength=len(means))
+    totals = np.bincount(labels, _own(means, labels), minlength=len(means))
+    return np.divide(totals, sizes, out=np.full(len(means), np.inf), where=sizes > 0)
+
+
+def _indicators(labels: Array, n_clusters: int) -> csc_array:
+    columns = np.arange(len(labels) + 1, dtype=np.int32)
+    return csc_array(
+        (np.ones(len(labels)), labels.astype(np.int32), columns), shape=(n_clusters, len(labels))
+    )
+
+
+def _means_and_norms(sums: Array, labels: Array) -> tuple[Array, Array]:
+    means = sums / np.maximum(np.bincount(labels, minlength=len(sums)), 1)[:, None]
+    return means, centre_norms(means, labels)
+
+
+def _own(per_cluster: Array, labels: Array) -> Array:
+    return per_cluster[labels, np.arange(len(labels))]
