@@ -27,11 +27,12 @@ protocols:
 # The kernel paper's settings for letters, by step. Tables 1 to 4 run with them and, beside that, without.
 paper_settings:
   unscaled: {scale: null}   # The paper's Gaussian width means something only for cepstra as HTK scales them.
-  implicit: {codebook: {anneal: true, assignment: mean-kernel}}
+  implicit: {codebook: {anneal: true, assignment: mean-kernel, max_exact: 150000}}
   gaussian_width: {codebook: {gamma: 0.002}}   # exp(-|x - y|^2 / 500)
   string_kernel: {classifier: {length: 3, decay: 0.01, sqrt_counts: false}}
   hmm: {classifier: {n_states: 5}}
   two_gaussians: {classifier: {n_mix: 2}}
+  plain_sums: {embedding: {average: false}}
   varying_shift: {embedding: {n_frames: 40}}
   multiple_varying_shift: {embedding: {n_before: 15, n_after: 25}}
 
@@ -178,9 +179,9 @@ tables:
     headings: [Mapping]
     rows:
       compaction: {cells: [Linear compaction and elongation], published: 71.67, method: compaction-svm}
-      outer: {cells: [Single outer product], published: 81.48, method: outer-product-svm, paper: [unscaled]}
-      multiple-outer: {cells: [Multiple outer products], published: 84.44, method: multiple-outer-product-svm, paper: [unscaled]}
-      augmented: {cells: [Augmented pattern], published: 86.9, method: augmented-svm, paper: [unscaled]}
+      outer: {cells: [Single outer product], published: 81.48, method: outer-product-svm, paper: [unscaled, plain_sums]}
+      multiple-outer: {cells: [Multiple outer products], published: 84.44, method: multiple-outer-product-svm, paper: [unscaled, plain_sums]}
+      augmented: {cells: [Augmented pattern], published: 86.9, method: augmented-svm, paper: [unscaled, plain_sums]}
       shift: {cells: [Varying frame shift], published: 70.56, method: varying-shift-svm, paper: [varying_shift]}
       multiple-shift:
         cells: [Multiple varying frame shift]

@@ -8,6 +8,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import TypeVar
 
@@ -32,6 +33,11 @@ def thread_count() -> int:
     return min((library.num_threads for library in _blas().lib_controllers), default=1)
 
 
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For algebra whose last bits would otherwise depend on the number of threads."""
+    return _blas().limit(limits=1)
+
+
 def blocks(length: int, size: int) -> list[slice]:
     """Consecutive slices of at most `size` that cover `range(length)`."""
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
@@ -43,7 +49,7 @@ def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> Ite
     if threads == 1:
         yield from map(function, items)
         return
-    with _blas().limit(limits=1):
+    with one_blas_thread():
         if len(items) == 1:
             yield function(items[0])
             return
