@@ -39,6 +39,11 @@ ESTIMATORS = {
     "SVM": "seqkern.classifiers.svm",
     "StringSVM": "seqkern.classifiers.string_svm",
     "ScoreVectorSVM": "seqkern.classifiers.score_svm",
+    "Descriptors": "seqkern.features.descriptors",
+    "EncoderStatistics": "seqkern.features.encoder",
+    "SubspaceFisherVectors": "seqkern.embeddings.fisher",
+    "Views": "seqkern.embeddings.views",
+    "KernelSumSVM": "seqkern.classifiers.kernel_sum_svm",
     "Search": "seqkern.methods.search",
     "Model": "seqkern.methods.model",
 }

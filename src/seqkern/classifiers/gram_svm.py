@@ -9,11 +9,13 @@ from seqkern.classifiers.one_against_one import decode, fit_on_features, fit_on_
 from seqkern.classifiers.svm_tuning import (
     N_FOLDS,
     ClassWeight,
+    Grid,
     Metric,
     Setting,
     choose,
     class_sample,
     example_weights,
+    listed,
     untuned,
 )
 from seqkern.estimators import SequenceClassifier
@@ -40,7 +42,7 @@ class GramSVM(SequenceClassifier):
         intercepts_: One for each pair of classes.
     """
 
-    C: Sequence[float]
+    C: Grid
     class_weight: ClassWeight
     metric: Metric
     max_exact: int
@@ -73,7 +75,7 @@ class GramSVM(SequenceClassifier):
 
     def _choose(self, rows: Any, targets: Array, speakers: Array | None) -> Setting:
         settings = self._settings()
-        if len(settings) == len(self.C) == 1:
+        if len(settings) == len(listed(self.C)) == 1:
             return untuned(settings[0], self.C)
         sample = class_sample(targets, min(MAX_TUNING_EXAMPLES, self.max_exact), self.random_state)
         rows, targets = rows[sample], targets[sample]

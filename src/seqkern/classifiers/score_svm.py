@@ -6,7 +6,16 @@ from typing import Literal
 import numpy as np
 
 from seqkern.classifiers.svm import SVM, Kernels
-from seqkern.classifiers.svm_tuning import N_FOLDS, ClassWeight, Grid, Metric, Setting, choose, untuned
+from seqkern.classifiers.svm_tuning import (
+    N_FOLDS,
+    ClassWeight,
+    Grid,
+    Metric,
+    Setting,
+    choose,
+    listed,
+    untuned,
+)
 from seqkern.errors import SeqkernError
 from seqkern.estimators import SequenceClassifier
 from seqkern.kernels.vectors import kernel_settings, rescale, unit_scaling, vector_grams
@@ -63,18 +72,18 @@ class ScoreVectorSVM(SequenceClassifier):
             raise SeqkernError(
                 f"Training scores have shape {scores.shape}; expected one column for each training utterance."
             )
-        settings = kernel_settings(self.kernels, self.gammas, self.degree)
+        settings = kernel_settings(listed(self.kernels), listed(self.gammas), self.degree)
         if folds := inner_folds(targets, speakers_of(X), N_FOLDS, self.random_state):
             candidates = self._candidates(scores, settings, folds)
             self.chosen_ = choose(candidates, self.C, targets, folds, self.class_weight, self.metric)
         else:
-            self.chosen_ = untuned({"scale": float(self.scales[0]), **settings[0]}, self.C)
+            self.chosen_ = untuned({"scale": float(listed(self.scales)[0]), **settings[0]}, self.C)
         scores = self._columns(scores, np.arange(len(scores)))
         self.top_score_ = float(scores.max())
         self.svm_ = SVM(
-            [self.chosen_["kernel"]],
-            C=[self.chosen_["C"]],
-            gammas=[self.chosen_.get("gamma", 1.0)],
+            self.chosen_["kernel"],
+            C=self.chosen_["C"],
+            gammas=self.chosen_.get("gamma", 1.0),
             degree=self.degree,
             standardize=self.standardize,
             class_weight=self.class_weight,
@@ -84,7 +93,7 @@ class ScoreVectorSVM(SequenceClassifier):
     def _candidates(
         self, scores: Array, settings: Sequence[Setting], folds: Sequence[Fold]
     ) -> Iterator[tuple[Setting, Sequence[Array]]]:
-        for scale in self.scales:
+        for scale in listed(self.scales):
             by_fold = [self._fold_grams(scores, train, scale, settings) for train, _ in folds]
             for setting, *grams in zip(settings, *by_fold, strict=True):
                 yield {"scale": float(scale), **setting}, grams

@@ -6,12 +6,12 @@ from typing import Annotated, TypeAlias
 from pydantic import Field
 
 from seqkern.classifiers.gram_svm import GramSVM
-from seqkern.classifiers.svm_tuning import ClassWeight, Grid, Metric, Setting
+from seqkern.classifiers.svm_tuning import ClassWeight, Grid, Metric, Setting, listed
 from seqkern.kernels.vectors import VectorKernel, kernel_settings, rescale, unit_scaling, vector_grams
 from seqkern.parameters import Count, Seed
 from seqkern.sequences import Array, Sequences, vector_matrix
 
-Kernels: TypeAlias = Annotated[Sequence[VectorKernel], Field(min_length=1)]
+Kernels: TypeAlias = VectorKernel | Annotated[Sequence[VectorKernel], Field(min_length=1)]
 
 
 class SVM(GramSVM):
@@ -20,7 +20,7 @@ class SVM(GramSVM):
     Vectors are centred and scaled to a mean squared length of one, so no setting depends on their units.
 
     Args:
-        kernels: Those to choose from.
+        kernels: Those to choose from. Here, as for `C` and `gammas`, one value needs no list.
         C: The penalties to choose from.
         gammas: The Gaussian kernel's `exp(-gamma ‖x - y‖²)` to choose from; `‖x - y‖²` averages 2.
         degree: Of the polynomial kernel.
@@ -62,7 +62,7 @@ class SVM(GramSVM):
         return rescale(vector_matrix(X, len(self.mean_)), self.mean_, self.factors_)
 
     def _settings(self) -> list[Setting]:
-        return kernel_settings(self.kernels, self.gammas, self.degree)
+        return kernel_settings(listed(self.kernels), listed(self.gammas), self.degree)
 
     def _grams(self, rows: Array, columns: Array, settings: Sequence[Setting]) -> Iterator[Array]:
         return vector_grams(rows, columns, settings)

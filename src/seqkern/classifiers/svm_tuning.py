@@ -1,6 +1,7 @@
 """Choosing a kernel and C on folds of the training data."""
 
 from collections.abc import Iterable, Sequence
+from statistics import median_high
 from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
@@ -11,7 +12,8 @@ from seqkern.parameters import Positive
 from seqkern.sequences import Array
 from seqkern.splits import Fold, class_weights
 
-Grid: TypeAlias = Annotated[Sequence[Positive], Field(min_length=1)]
+# Values to choose from, or just one.
+Grid: TypeAlias = Positive | Annotated[Sequence[Positive], Field(min_length=1)]
 ClassWeight: TypeAlias = Literal["balanced"] | None
 Metric: TypeAlias = Literal["uar", "accuracy"]
 # What describes one kernel, as plain data.
@@ -20,13 +22,18 @@ Setting: TypeAlias = dict[str, Any]
 N_FOLDS = 3
 
 
+def listed(options: Any) -> list[Any]:
+    """One option or several, as a list of plain values."""
+    return np.atleast_1d(options).tolist()
+
+
 def example_weights(targets: Array, class_weight: ClassWeight) -> Array:
     return len(targets) * class_weights(targets) if class_weight else np.ones(len(targets))
 
 
 def choose(
     candidates: Iterable[tuple[Setting, Sequence[Array]]],
-    C: Sequence[float],
+    C: Grid,
     targets: Array,
     folds: Sequence[Fold],
     class_weight: ClassWeight,
@@ -37,7 +44,7 @@ def choose(
     A candidate is a setting and its Gram matrix of all examples, once for each fold. Ties go to the earlier
     candidate and the smaller C.
     """
-    penalties = sorted(C)
+    penalties = sorted(listed(C))
     worth = class_weights(targets) if metric == "uar" else np.ones(len(targets))
     trials = []
     for setting, grams in candidates:
@@ -51,9 +58,9 @@ def choose(
     return max(trials, key=lambda trial: trial[0])[1]
 
 
-def untuned(setting: Setting, C: Sequence[float]) -> Setting:
+def untuned(setting: Setting, C: Grid) -> Setting:
     """`setting` with the middle C, for when there is nothing to choose or nothing to hold out."""
-    return {**setting, "C": float(sorted(C)[len(C) // 2])}
+    return {**setting, "C": float(median_high(listed(C)))}
 
 
 def class_sample(targets: Array, size: int, seed: int | None) -> Array:

@@ -1,0 +1,134 @@
+"""Fisher vectors on random subspaces of the frames."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from seqkern.embeddings.summaries import relative_time
+from seqkern.estimators import SequenceTransformer
+from seqkern.mixtures.density import Mixture
+from seqkern.mixtures.gaussian_mixture import GaussianMixture
+from seqkern.mixtures.sample import at_most
+from seqkern.mixtures.statistics import sequence_statistics
+from seqkern.parallel import blocks, thread_map
+from seqkern.parameters import Count, Seed, Whole, check_parameters
+from seqkern.sequences import Array, Batch, Sequences, carry, frame_arrays
+
+# What each mixture is fitted to. Many rough mixtures do better than a few converged ones.
+FRAMES_A_MIXTURE, ITERATIONS = 10_000, 6
+# Added to variances, in the standardised features' units: before whitening, and in the mixtures.
+WHITENING_FLOOR, VARIANCE_FLOOR = 0.01, 0.05
+SEQUENCES_A_TASK = 32
+
+
+class SubspaceFisherVectors(SequenceTransformer):
+    """Standardised frames to the Fisher vectors of several small mixtures, end to end.
+
+    Each mixture sees a few features, drawn at random, each from a random number of frames earlier or later.
+    They are whitened, and joined by the frame's relative time. A speaker who is unusual in some features
+    upsets only the mixtures that drew them.
+
+    Args:
+        n_subspaces: Mixtures.
+        n_features: Features that each draws; with fewer to draw from, some come again at other lags.
+        n_components: Diagonal Gaussians in each.
+        max_lag: In frames. The mixtures' own limits rise evenly from 0 to this.
+        time: Add relative time as a feature.
+    """
+
+    def __init__(
+        self,
+        n_subspaces: Count = 16,
+        *,
+        n_features: Count = 12,
+        n_components: Count = 32,
+        max_lag: Whole = 6,
+        time: bool = True,
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_subspaces = n_subspaces
+        self.n_features = n_features
+        self.n_components = n_components
+        self.max_lag = max_lag
+        self.time = time
+        self.random_state = random_state
+
+    def fit(self, X: Sequences, y: Any = None) -> Self:
+        check_parameters(self)
+        batch = Batch.of(frame_arrays(X))
+        self.n_inputs_ = batch.values.shape[1]
+        rng = np.random.default_rng(self.random_state)
+        shape = (self.n_subspaces, self.n_features)
+        # Dealing from shuffled packs uses every feature about equally often.
+        packs = [rng.permutation(self.n_inputs_) for _ in range(-(-np.prod(shape) // self.n_inputs_))]
+        self.columns_ = np.resize(np.concatenate(packs), shape)
+        limits = np.linspace(0, self.max_lag, self.n_subspaces).round().astype(int)[:, None]
+        self.lags_ = rng.integers(-limits, limits + 1, shape)
+        seeds = rng.integers(2**31, size=self.n_subspaces).tolist()
+        places = _places(batch)
+
+        def fit_one(index: int) -> tuple[Array, ...]:
+            sample = at_most(np.arange(len(batch.values)), FRAMES_A_MIXTURE, seeds[index])
+            own = tuple(part[sample] for part in places)
+            drawn = self._draw(batch.values, own, index)
+            centred = drawn - drawn.mean(axis=0)
+            values, vectors = np.linalg.eigh(centred.T @ centred / len(centred))
+            whitening = ((vectors / np.sqrt(values + WHITENING_FLOOR)) @ vectors.T).astype(np.float32)
+            points = self._points(drawn, whitening, own)
+            model = GaussianMixture(
+                self.n_components,
+                max_iter=ITERATIONS,
+                tol=0,
+                regularisation=VARIANCE_FLOOR,
+                random_state=seeds[index],
+            )
+            return whitening, *model.fit(points, scale=np.ones(points.shape[1])).mixture
+
+        fitted = zip(*thread_map(fit_one, range(self.n_subspaces)), strict=True)
+        self.whitenings_, self.weights_, self.means_, self.variances_ = map(np.stack, fitted)
+        return self
+
+    def transform(self, X: Sequences) -> Any:
+        check_is_fitted(self)
+        arrays = frame_arrays(X, self.n_inputs_)
+        parts = thread_map(lambda part: self._embed(Batch.of(arrays[part])), blocks(len(X), SEQUENCES_A_TASK))
+        return carry(X, np.vstack(list(parts)))
+
+    def _embed(self, batch: Batch) -> Array:
+        places, vectors = _places(batch), []
+        for index, whitening in enumerate(self.whitenings_):
+            points = self._points(self._draw(batch.values, places, index), whitening, places)
+            mixture = Mixture(self.weights_[index], self.means_[index], self.variances_[index])
+            vectors.append(fisher_vectors(mixture, batch.split(points)))
+        return np.hstack(vectors, dtype=np.float32)
+
+    def _draw(self, frames: Array, places: tuple[Array, ...], index: int) -> Array:
+        """One subspace's features. A lag that leaves the sequence stops at its end."""
+        here, first, last, _ = places
+        rows = np.clip(here + self.lags_[index, :, None], first, last)
+        return frames.take(rows * frames.shape[1] + self.columns_[index, :, None]).T
+
+    def _points(self, drawn: Array, whitening: Array, places: tuple[Array, ...]) -> Array:
+        return np.column_stack([drawn @ whitening, places[-1]]) if self.time else drawn @ whitening
+
+
+def fisher_vectors(mixture: Mixture, arrays: list[Array]) -> Array:
+    """Unit vectors: each sequence's gradient with respect to a diagonal mixture's means and deviations.
+
+    Signed roots are taken of each entry and of each component's length, so that long steady stretches
+    don't outweigh brief events.
+    """
+    counts, first, second = sequence_statistics(mixture, arrays)
+    gradients = np.concatenate([first, (second - counts[..., None]) * 0.5**0.5], axis=2)
+    gradients /= np.sqrt(np.maximum(mixture.weights, 1e-6))[:, None]
+    rooted = np.sign(gradients) * np.sqrt(np.abs(gradients))
+    rooted /= np.sqrt(np.linalg.norm(rooted, axis=2, keepdims=True) + 1e-6)
+    vectors = rooted.reshape(len(arrays), -1)
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+
+
+def _places(batch: Batch) -> tuple[Array, ...]:
+    """For each frame: its index, those of its sequence's first and last frames, and its relative time."""
+    first, last = (np.repeat(ends, batch.lengths) for ends in (batch.offsets[:-1], batch.offsets[1:] - 1))
+    return np.arange(len(first)), first, last, np.concatenate([relative_time(n) for n in batch.lengths])
