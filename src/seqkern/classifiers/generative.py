@@ -4,12 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from seqkern.errors import SeqkernError
 from seqkern.estimators import SequenceClassifier
 from seqkern.parallel import thread_map
-from seqkern.sequences import Array, Sequences, take
+from seqkern.sequences import Array, take
 
 
 class GenerativeClassifier(SequenceClassifier):
@@ -20,10 +19,6 @@ class GenerativeClassifier(SequenceClassifier):
     """
 
     models_: list[Any]
-
-    def predict_proba(self, X: Sequences) -> Array:
-        """The softmax of `class_scores`. Totals over frames, which are not independent, would give 0 or 1."""
-        return softmax(self.class_scores(X), axis=1)
 
     def _fit_classes(
         self, arrays: list[Array], targets: Array, fit: Callable[[int, list[Array]], Any]

@@ -54,7 +54,7 @@ class UtteranceMixtures(StatelessTransformer):
 class ScoreVectors(SequenceTransformer):
     """The mean log-likelihood of a sequence's frames under each training sequence's mixture, in their order.
 
-    It follows `UtteranceMixtures`. Beyond rounding, an entry depends on its row's and column's sequences only.
+    It follows `UtteranceMixtures`. Rounding aside, an entry depends only on its own two sequences.
 
     Attributes:
         weights_: `(n_training_sequences, n_components)`.

@@ -14,7 +14,7 @@ from seqkern.sequences import Array, Sequences, carry, frame_arrays
 
 
 class SegmentModel(StatelessTransformer):
-    """For each segment and component in turn: the mean, then the variances or the covariance's upper triangle.
+    """For each segment and component: the mean, then the variances or the covariance's upper triangle.
 
     Components are ordered by weight, heaviest first, and the weights are left out. A sequence with fewer
     frames than segments repeats frames.

@@ -2,25 +2,27 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
+from typing import Annotated, Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
+from pydantic import Field
 from sklearn.utils.validation import check_is_fitted
 
 from seqkern.errors import SeqkernError
 from seqkern.estimators import SequenceEstimator
-from seqkern.hmm.pomegranate import pomegranate_posteriors
-from seqkern.hmm.recursions import exact_posteriors, log_likelihood, scaled_posteriors, viterbi
+from seqkern.hmm.pomegranate import add_by_pomegranate
+from seqkern.hmm.recursions import LANES, Expectations, add_scaled, exact_posteriors, log_likelihood, viterbi
 from seqkern.mixtures.em import climb, record_climb
 from seqkern.parallel import thread_map
 from seqkern.sequences import Array, Batch, Sequences
 
 Topology = Literal["left-to-right", "ergodic"]
 Engine = Literal["native", "pomegranate"]
+StateCount = Annotated[int, Field(ge=1, le=1000)]
 Emissions = TypeVar("Emissions")
 Result = TypeVar("Result")
 
-GROUPS_A_TASK = 8
+GROUPS_A_TASK = 2
 
 
 class Chain(NamedTuple):
@@ -35,12 +37,17 @@ class Chain(NamedTuple):
 
 
 class Evidence(Protocol):
-    """What the emissions make of a run of frames. Arrays are `(n_states, n_frames)`."""
+    """What the emissions make of a run of frames.
+
+    Arrays have a row a state, and a column for each distinct observation: `columns` gives each frame's.
+    """
+
+    columns: Array
 
     def log_likelihoods(self) -> Array: ...
 
     def scaled(self) -> tuple[Array, Array]:
-        """Likelihoods as `scaled_posteriors` takes them, and the logarithm of each frame's divisor."""
+        """Likelihoods as `add_scaled` takes them, and the logarithm of each frame's divisor."""
 
     def sums(self, occupancy: Array) -> Array:
         """The statistics that the emissions are re-estimated from."""
@@ -114,12 +121,12 @@ class HiddenMarkovModel(SequenceEstimator, Generic[Emissions]):
         logarithms = Chain(self.startprob_, self.transmat_).logarithms()
 
         def run(group: Group) -> list[Result]:
-            if group.offsets[-1] == 0:
-                return [if_empty] * (len(group.offsets) - 1)
-            parts = np.split(
-                emitter.observe(group.observations).log_likelihoods(), group.offsets[1:-1], axis=1
-            )
-            return [recursion(_dense(part), *logarithms) if part.size else if_empty for part in parts]
+            evidence = emitter.observe(group.observations)
+            log_likelihoods = evidence.log_likelihoods()
+            return [
+                recursion(_take(log_likelihoods, columns), *logarithms) if columns.size else if_empty
+                for columns in Batch(evidence.columns, group.offsets)
+            ]
 
         return [result for results in thread_map(run, groups) for result in results]
 
@@ -165,32 +172,37 @@ class HiddenMarkovModel(SequenceEstimator, Generic[Emissions]):
     def _expect(self, chain: Chain, emitter: Emitter, group: Group) -> tuple[Array, ...]:
         """A group's expected first states, transitions and emission statistics, and its log-likelihood."""
         evidence, offsets = emitter.observe(group.observations), group.offsets
+        likelihoods, log_divisors = evidence.scaled()
+        sums = Expectations(
+            np.zeros_like(chain.start), np.zeros_like(chain.transitions), np.zeros_like(likelihoods)
+        )
         if self.engine == "native":
-            likelihoods, log_divisors = evidence.scaled()
-            occupancy, counts, scores = scaled_posteriors(likelihoods, offsets, *chain)
+            scores = add_scaled(sums, likelihoods, evidence.columns, offsets, *chain)
             scores += np.add.reduceat(log_divisors, offsets[:-1], dtype=np.float64)
         else:
             states, rows = emitter.to_pomegranate(group.observations)
-            occupancy, counts, scores = pomegranate_posteriors(states, Batch(rows, offsets), *chain)
-        if (out_of_range := np.flatnonzero(np.isnan(scores))).size:
-            log_likelihoods, logarithms = evidence.log_likelihoods(), chain.logarithms()
-            for n in out_of_range:
-                cut = np.s_[:, offsets[n] : offsets[n + 1]]
-                occupancy[cut], counts[n], scores[n] = exact_posteriors(
-                    _dense(log_likelihoods[cut]), *logarithms
-                )
-        starts = occupancy[:, offsets[:-1]].sum(axis=1, dtype=np.float64)
-        return starts, counts.sum(axis=0), evidence.sums(occupancy).astype(np.float64), scores.sum()
+            scores = add_by_pomegranate(sums, states, Batch(rows, offsets), evidence.columns, *chain)
+        for n in np.flatnonzero(np.isnan(scores)):
+            columns = evidence.columns[offsets[n] : offsets[n + 1]]
+            log_likelihoods = _take(evidence.log_likelihoods(), columns)
+            posteriors, moves, scores[n] = exact_posteriors(log_likelihoods, *chain.logarithms())
+            sums.add(columns, posteriors, moves)
+        return sums.starts, sums.moves, evidence.sums(sums.occupancy), scores.sum()
 
 
-def batches(arrays: list[Array], n_frames: int) -> Iterator[Batch]:
-    """Consecutive sequences, joined until they reach `n_frames`."""
+def batches(arrays: list[Array], n_frames: int, multiple: int = 1) -> Iterator[Batch]:
+    """Consecutive sequences, joined until they reach `n_frames` and their number is a `multiple`."""
     first, filled = 0, 0
     for end, array in enumerate(arrays, 1):
         filled += len(array)
-        if filled >= n_frames or end == len(arrays):
+        if (filled >= n_frames and end % multiple == 0) or end == len(arrays):
             yield Batch.of(arrays[first:end])
             first, filled = end, 0
+
+
+def training_batches(arrays: list[Array], n_frames: int) -> Iterator[Batch]:
+    """Batches that fill the scaled recursion's lanes with sequences of similar length."""
+    return batches(sorted(arrays, key=len, reverse=True), n_frames, LANES)
 
 
 def equal_shares(offsets: Array, n_states: int) -> Array:
@@ -208,8 +220,8 @@ def stochastic(probabilities: Array, shape: tuple[int, ...]) -> Array:
     return probabilities
 
 
-def _dense(values: Array) -> Array:
-    return np.ascontiguousarray(values, dtype=np.float64)
+def _take(log_likelihoods: Array, columns: Array) -> Array:
+    return log_likelihoods.take(columns, axis=1).astype(np.float64, copy=False)
 
 
 def _add_up(parts: Iterator[tuple[Array, ...]]) -> tuple[Array, ...]:

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from numba import njit
 
 from seqkern.errors import SeqkernError
 from seqkern.hmm.base import (
@@ -13,10 +12,12 @@ from seqkern.hmm.base import (
     Engine,
     Group,
     HiddenMarkovModel,
+    StateCount,
     Topology,
     batches,
     equal_shares,
     stochastic,
+    training_batches,
 )
 from seqkern.hmm.pomegranate import load_pomegranate
 from seqkern.hmm.recursions import LIKELIHOOD_FLOOR
@@ -24,7 +25,7 @@ from seqkern.parameters import Count, NonNegative, Seed, check_parameters
 from seqkern.sequences import Array, Sequences, symbol_arrays
 
 MAX_SYMBOLS = 1_000_000
-GROUP_FRAMES = 8192
+GROUP_FRAMES = 16384
 
 
 class DiscreteHMM(HiddenMarkovModel[Array]):
@@ -46,7 +47,7 @@ class DiscreteHMM(HiddenMarkovModel[Array]):
 
     def __init__(
         self,
-        n_states: Count = 5,
+        n_states: StateCount = 5,
         *,
         max_iter: Count = 100,
         tol: NonNegative = 1e-3,
@@ -71,7 +72,7 @@ class DiscreteHMM(HiddenMarkovModel[Array]):
         arrays = [symbols for symbols in symbol_arrays(X) if symbols.size]
         if not arrays:
             raise SeqkernError("Every training sequence is empty.")
-        groups = [Group(batch.values, batch.offsets) for batch in batches(arrays, GROUP_FRAMES)]
+        groups = [Group(batch.values, batch.offsets) for batch in training_batches(arrays, GROUP_FRAMES)]
         n_symbols = alphabet_size([group.observations for group in groups], self.n_symbols)
         if start is None:
             chain, table = None, self._first_table(groups, n_symbols)
@@ -126,30 +127,21 @@ class SymbolEmitter:
         return [categorical(row[None], check_data=False) for row in self.table], observations[:, None]
 
 
-@dataclass(frozen=True)
+@dataclass
 class SymbolEvidence:
     table: Array
-    symbols: Array
+    columns: Array
 
     def log_likelihoods(self) -> Array:
-        return np.log(self.table.take(self.symbols, axis=1))
+        return np.log(self.table)
 
     def scaled(self) -> tuple[Array, Array]:
-        return self.table.take(self.symbols, axis=1), np.zeros(len(self.symbols))
+        return self.table, np.zeros(len(self.columns))
 
     def sums(self, occupancy: Array) -> Array:
-        return _symbol_counts(occupancy, self.symbols, self.table.shape[1])
+        return occupancy
 
 
 def _smoothed(counts: Array, pseudocount: float) -> Array:
     counts = counts + max(pseudocount, LIKELIHOOD_FLOOR)
     return counts / counts.sum(axis=1, keepdims=True)
-
-
-@njit(cache=True, nogil=True)
-def _symbol_counts(occupancy: Array, symbols: Array, n_symbols: int) -> Array:
-    counts = np.zeros((len(occupancy), n_symbols))
-    for t in range(len(symbols)):
-        for state in range(len(occupancy)):
-            counts[state, symbols[t]] += occupancy[state, t]
-    return counts

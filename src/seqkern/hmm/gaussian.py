@@ -1,19 +1,33 @@
 """Hidden Markov models whose states emit mixtures of diagonal Gaussians."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
-from seqkern.hmm.base import Chain, Engine, Group, HiddenMarkovModel, Topology, batches, equal_shares
+from seqkern.hmm.base import (
+    Chain,
+    Engine,
+    Group,
+    HiddenMarkovModel,
+    StateCount,
+    Topology,
+    batches,
+    equal_shares,
+    training_batches,
+)
 from seqkern.hmm.pomegranate import load_pomegranate
-from seqkern.mixtures.density import Density, Mixture, block_length, checked_mixture
-from seqkern.mixtures.moments import diagonal_sums, maximise, moments_of
-from seqkern.mixtures.points import Units, monomials, units_of
+from seqkern.mixtures.density import Density, Mixture, checked_mixture
+from seqkern.mixtures.few import direct_log_joint, direct_sums
+from seqkern.mixtures.moments import maximise, moments_of
+from seqkern.mixtures.points import Units, units_of
 from seqkern.mixtures.sample import cells, find_centres
 from seqkern.mixtures.softmax import softmax
 from seqkern.parameters import Count, NonNegative, Seed, check_parameters
-from seqkern.sequences import Array, Sequences, frame_arrays
+from seqkern.sequences import Array, Batch, Sequences, frame_arrays
+
+GROUP_FRAMES = 3072
 
 
 class GaussianHMM(HiddenMarkovModel[Mixture]):
@@ -34,7 +48,7 @@ class GaussianHMM(HiddenMarkovModel[Mixture]):
 
     def __init__(
         self,
-        n_states: Count = 5,
+        n_states: StateCount = 5,
         *,
         n_mix: Count = 1,
         max_iter: Count = 100,
@@ -71,7 +85,7 @@ class GaussianHMM(HiddenMarkovModel[Mixture]):
         arrays = frame_arrays(X)
         units = units_of(arrays, scale)
         self.n_features_in_ = len(units.scale)
-        groups = self._groups(arrays, units)
+        groups = _groups(training_batches(arrays, GROUP_FRAMES), units)
         if start is None:
             chain, states = (
                 None,
@@ -89,12 +103,8 @@ class GaussianHMM(HiddenMarkovModel[Mixture]):
     def _fitted_groups(self, X: Sequences) -> tuple["GaussianEmitter", list[Group]]:
         states = Mixture(self.weights_, self.means_, self.covariances_)
         units = states.interleaved().units()
-        groups = self._groups(frame_arrays(X, self.n_features_in_), units)
+        groups = _groups(batches(frame_arrays(X, self.n_features_in_), GROUP_FRAMES), units)
         return GaussianEmitter(units, groups[0].observations.dtype, 0.0, states), groups
-
-    def _groups(self, arrays: list[Array], units: Units) -> list[Group]:
-        length = block_length(self.n_states * self.n_mix, self.n_features_in_, False)
-        return [Group(units.standardise(batch.values), batch.offsets) for batch in batches(arrays, length)]
 
     def _first_sums(self, groups: list[Group]) -> Array:
         """Statistics of a first division: into states by time or by k-means, then within each by k-means."""
@@ -111,9 +121,7 @@ class GaussianHMM(HiddenMarkovModel[Mixture]):
         rows = np.arange(self.n_states * self.n_mix)[:, None]
         sums = np.zeros((len(rows), 1 + 2 * self.n_features_in_))
         for (points, _), label in zip(groups, labels, strict=True):
-            sums += diagonal_sums(
-                (rows == label).astype(points.dtype), monomials(points, False, points.dtype)
-            )
+            sums += direct_sums((rows == label).astype(points.dtype), points)
         return sums
 
     def _divide(self, parts: list[Array], n_clusters: int) -> list[Array]:
@@ -146,8 +154,9 @@ class GaussianEmitter:
 
 class GaussianEvidence:
     def __init__(self, density: Density, points: Array, n_mix: int):
-        self._terms = density.monomials(points)
-        self._log_likelihoods = density.log_joint(self._terms)
+        self.columns = np.arange(points.shape[1])
+        self._points = points.astype(density.dtype, copy=False)
+        self._log_likelihoods = direct_log_joint(density.coefficients, self._points)
         self._within_state = None
         if n_mix > 1:
             self._within_state = self._log_likelihoods.reshape(n_mix, -1)
@@ -163,7 +172,14 @@ class GaussianEvidence:
     def sums(self, occupancy: Array) -> Array:
         if self._within_state is not None:
             occupancy = (self._within_state * occupancy.ravel()).reshape(-1, occupancy.shape[1])
-        return diagonal_sums(occupancy, self._terms)
+        return direct_sums(occupancy, self._points)
+
+
+def _groups(joined: Iterable[Batch], units: Units) -> list[Group]:
+    """Standardised, and all of one precision."""
+    groups = [Group(units.standardise(batch.values), batch.offsets) for batch in joined]
+    dtype = np.result_type(*{points.dtype for points, _ in groups})
+    return [Group(points.astype(dtype, copy=False), offsets) for points, offsets in groups]
 
 
 def _maximise(sums: Array, n_states: int, units: Units, regularisation: float) -> Mixture:

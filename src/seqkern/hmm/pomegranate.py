@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from seqkern.errors import SeqkernError
+from seqkern.hmm.recursions import Expectations
 from seqkern.sequences import Array, Batch
 
 
@@ -23,25 +24,28 @@ def load_pomegranate() -> ModuleType:
     return pomegranate
 
 
-def pomegranate_posteriors(
-    states: list[Any], batch: Batch, start: Array, transitions: Array
-) -> tuple[Array, Array, Array]:
-    """As `scaled_posteriors`, from a pomegranate distribution a state.
+def add_by_pomegranate(
+    sums: Expectations, states: list[Any], batch: Batch, columns: Array, start: Array, transitions: Array
+) -> Array:
+    """As `add_scaled`, from a pomegranate distribution a state.
 
-    The log-likelihood is NaN for a sequence of one frame, or one beyond the range of pomegranate's recursion.
+    A sequence gets NaN if it has one frame, or is beyond the range of pomegranate's recursion.
     """
     import torch
 
-    n_states, lengths = len(states), batch.lengths
-    model = load_pomegranate().hmm.DenseHMM(states, transitions, start, np.ones(n_states), check_data=False)
-    occupancy = np.zeros((n_states, len(batch.values)))
-    counts, scores = np.zeros((len(batch), n_states, n_states)), np.full(len(batch), np.nan)
+    # Its operations are tiny, and threads that wait for each other make them up to a thousand times slower.
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    lengths, scores = batch.lengths, np.full(len(batch), np.nan)
+    ends = np.ones(len(states))
+    model = load_pomegranate().hmm.DenseHMM(states, transitions, start, ends, check_data=False).double()
     for length in np.unique(lengths[lengths > 1]):
         chosen = np.flatnonzero(lengths == length)
         frames = batch.offsets[chosen, None] + np.arange(length)
-        moves, log_posteriors, _, _, totals = model.forward_backward(torch.from_numpy(batch.values[frames]))
-        occupancy[:, frames] = log_posteriors.exp().numpy().transpose(2, 0, 1)
-        counts[chosen] = moves.numpy()
-        complete = np.isclose(counts[chosen].sum(axis=(1, 2)), length - 1)
-        scores[chosen] = np.where(complete, totals.numpy(), np.nan)
-    return occupancy, counts, scores
+        outputs = model.forward_backward(torch.from_numpy(batch.values[frames]))
+        moves, log_posteriors, _, _, totals = (tensor.numpy() for tensor in outputs)
+        for row in np.flatnonzero(np.isclose(moves.sum(axis=(1, 2)), length - 1)):
+            sums.add(columns[frames[row]], np.exp(log_posteriors[row]).T, moves[row])
+            scores[chosen[row]] = totals[row]
+    torch.set_num_threads(threads)
+    return scores

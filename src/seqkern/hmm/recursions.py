@@ -1,8 +1,9 @@
 """Forward, backward and Viterbi recursions.
 
-Likelihoods have a row a state and a column a frame. A path may end in any state. The backward passes turn
-forward probabilities straight into posteriors: γₜ(i) = αₜ(i) Σⱼ aᵢⱼ γₜ₊₁(j) / Σₖ αₜ(k) aₖⱼ.
+Likelihoods have a row a state and a column a frame. A path may end in any state.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -13,65 +14,155 @@ from seqkern.sequences import Array
 # The scaled recursion rounds tiny likelihoods and forward probabilities up to these floors. It drops any
 # posterior mass that rests on them, so mass missing at the first frame shows that the rounding mattered.
 LIKELIHOOD_FLOOR = float(np.exp(-DEPTH))
-FORWARD_FLOOR = 1e-150
+FORWARD_FLOOR = 1e-250
 MASS_TOLERANCE = 1e-9
 NEGLIGIBLE = 1e-20
+# It runs this many sequences side by side, one in each lane of the processor's vectors.
+LANES = 16
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def scaled_posteriors(
-    likelihoods: Array, offsets: Array, start: Array, transitions: Array
-) -> tuple[Array, Array, Array]:
-    """State posteriors, and each sequence's expected transition counts and log-likelihood.
+class Expectations(NamedTuple):
+    """Sums over sequences, to which the recursions add.
 
-    `likelihoods` lie between `LIKELIHOOD_FLOOR` and 1. Where that range is too short for a sequence, its
-    log-likelihood is NaN, and `exact_posteriors` is needed.
+    Attributes:
+        starts: `(n_states,)`: the posteriors of the first frames.
+        moves: `(n_states, n_states)`: the expected transition counts.
+        occupancy: The state posteriors, in the shape of the likelihoods.
     """
-    n_states, n_sequences = len(start), len(offsets) - 1
-    sources, targets = np.nonzero(transitions)
-    occupancy = np.empty_like(likelihoods)
-    counts = np.zeros((n_sequences, n_states, n_states))
-    scores = np.empty(n_sequences)
-    longest = np.diff(offsets).max()
-    forward, predicted = np.empty((longest, n_states)), np.empty((longest + 1, n_states))
-    ratios, posterior = np.empty(n_states), np.empty(n_states)
-    for n in range(n_sequences):
-        first, length = offsets[n], offsets[n + 1] - offsets[n]
-        score, total = 0.0, 1.0
-        for i in range(n_states):
-            predicted[0, i] = start[i] + FORWARD_FLOOR
-        for t in range(length):
+
+    starts: Array
+    moves: Array
+    occupancy: Array
+
+    def add(self, columns: Array, posteriors: Array, moves: Array) -> None:
+        """Add one sequence's `(n_states, n_frames)` posteriors and its transition counts."""
+        self.starts[:] += posteriors[:, 0]
+        self.moves[:] += moves
+        for occupancy, row in zip(self.occupancy, posteriors.astype(self.occupancy.dtype), strict=True):
+            np.add.at(occupancy, columns, row)
+
+
+def add_scaled(
+    sums: Expectations, likelihoods: Array, columns: Array, offsets: Array, start: Array, transitions: Array
+) -> Array:
+    """Add sequences to `sums` by the scaled recursion, and return their log-likelihoods.
+
+    Frame t reads `likelihoods[:, columns[t]]`, which lie between `LIKELIHOOD_FLOOR` and 1. A sequence for which
+    that range is too short adds nothing and gets NaN: it needs `exact_posteriors`.
+    """
+    # A tuple's length is part of its type, so the loops over states are compiled unrolled.
+    return _add_scaled(*sums, likelihoods, columns.view(np.uint64), offsets, tuple(start), transitions)
+
+
+@njit(cache=True, nogil=True)
+def _add_scaled(
+    starts: Array,
+    moves: Array,
+    occupancy: Array,
+    likelihoods: Array,
+    columns: Array,
+    offsets: Array,
+    start: tuple[float, ...],
+    transitions: Array,
+) -> Array:
+    n_states = len(start)
+    scores = np.empty(len(offsets) - 1)
+    for first in range(0, len(scores), LANES):
+        bounds = offsets[first : first + LANES + 1]
+        lengths = np.zeros(LANES, np.int64)
+        for lane in range(len(bounds) - 1):
+            lengths[lane] = bounds[lane + 1] - bounds[lane]
+        # Past its end a sequence has likelihoods of 1, which change nothing before it.
+        emitted = np.ones((lengths.max(), n_states, LANES))
+        for t in range(len(emitted)):
+            for lane in range(LANES):
+                if t < lengths[lane]:
+                    column = columns[np.uint64(bounds[lane] + t)]
+                    for j in range(n_states):
+                        emitted[t, j, lane] = likelihoods[j, column]
+        states, totals = _forward(emitted, start, transitions)
+        flows, arrived = _backward(emitted, states, totals, lengths, start, transitions)
+        for lane in range(len(bounds) - 1):
+            if not arrived[lane] > 1 - MASS_TOLERANCE:
+                scores[first + lane] = np.nan
+                continue
+            score, product = 0.0, 1.0
+            for t in range(lengths[lane]):
+                column = columns[np.uint64(bounds[lane] + t)]
+                for j in range(n_states):
+                    occupancy[j, column] += states[t, j, lane]
+                product *= totals[t, lane]
+                if product < FORWARD_FLOOR:
+                    score, product = score + np.log(product), 1.0
+            scores[first + lane] = score + np.log(product)
+            for i in range(n_states):
+                starts[i] += states[0, i, lane]
+                for j in range(n_states):
+                    moves[i, j] += flows[i, j, lane] * transitions[i, j]
+    return scores
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+def _forward(emitted: Array, start: tuple[float, ...], transitions: Array) -> tuple[Array, Array]:
+    """Each state's probability given the frames so far, and each frame's given those before it."""
+    n_states = len(start)
+    states, totals = np.empty((len(emitted), n_states, LANES)), np.zeros((len(emitted), LANES))
+    predicted = np.empty((n_states, LANES))
+    for j in range(n_states):
+        for lane in range(LANES):
+            predicted[j, lane] = start[j] + FORWARD_FLOOR
+    for t in range(len(emitted)):
+        for lane in range(LANES):
             total = 0.0
-            for i in range(n_states):
-                forward[t, i] = predicted[t, i] * likelihoods[i, first + t]
-                total += forward[t, i]
-                predicted[t + 1, i] = FORWARD_FLOOR
-            if total < NEGLIGIBLE:
+            for j in range(n_states):
+                total += predicted[j, lane] * emitted[t, j, lane]
+            totals[t, lane], gain = total, 1 / total
+            for j in range(n_states):
+                states[t, j, lane] = predicted[j, lane] * emitted[t, j, lane] * gain
+        for j in range(n_states):
+            for lane in range(LANES):
+                total = FORWARD_FLOOR
                 for i in range(n_states):
-                    forward[t, i] /= total
-                score, total = score + np.log(total), 1.0
-            for edge in range(len(sources)):
-                i, j = sources[edge], targets[edge]
-                predicted[t + 1, j] += forward[t, i] * transitions[i, j]
+                    total += states[t, i, lane] * transitions[i, j]
+                predicted[j, lane] = total
+    return states, totals
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+def _backward(
+    emitted: Array, states: Array, totals: Array, lengths: Array, start: tuple[float, ...], transitions: Array
+) -> tuple[Array, Array]:
+    """Turn `states` into posteriors. Returns the transition counts over `transitions`, and the mass kept."""
+    # A ratio is a state's posterior over its probability given the frames before.
+    ratios, earlier = np.zeros((len(start), LANES)), np.empty((len(start), LANES))
+    flows = np.zeros((len(start), len(start), LANES))
+    # Only the loop over `start` may unroll. If those around the lanes do, LLVM moves its overlap checks out
+    # to the loop over time, where they fail because it runs backwards, and nothing is vectorised.
+    n_states, n_lanes = len(transitions), len(lengths)
+    for back in range(len(emitted)):
+        t = np.uint64(len(emitted) - 1 - back)
         for i in range(n_states):
-            posterior[i] = forward[length - 1, i] / total
-        for t in range(length - 1, -1, -1):
-            for i in range(n_states):
-                trusted = posterior[i] > NEGLIGIBLE and likelihoods[i, first + t] > 2 * LIKELIHOOD_FLOOR
-                mass = posterior[i] if trusted else 0.0
-                occupancy[i, first + t] = mass
-                ratios[i] = mass / predicted[t, i]
-                posterior[i] = 0.0
-            for edge in range(len(sources) if t else 0):
-                i, j = sources[edge], targets[edge]
-                flow = forward[t - 1, i] * transitions[i, j] * ratios[j]
-                posterior[i] += flow
-                counts[n, i, j] += flow
-        arrived = 0.0
+            for j in range(n_states):
+                for lane in range(n_lanes):
+                    flows[i, j, lane] += states[t, i, lane] * ratios[j, lane]
         for i in range(n_states):
-            arrived += start[i] * ratios[i]
-        scores[n] = score + np.log(total) if arrived > 1 - MASS_TOLERANCE else np.nan
-    return occupancy, counts, scores
+            for lane in range(n_lanes):
+                backward = 1.0 if np.int64(t) + 1 == lengths[lane] else 0.0
+                for j in range(len(start)):
+                    backward += transitions[i, j] * ratios[j, lane]
+                likelihood, posterior = emitted[t, i, lane], states[t, i, lane] * backward
+                ratio = backward * likelihood / totals[t, lane]
+                trusted = (posterior > NEGLIGIBLE) & (likelihood > 2 * LIKELIHOOD_FLOOR)
+                states[t, i, lane] = posterior if trusted else 0.0
+                earlier[i, lane] = ratio if trusted else 0.0
+        for i in range(len(start)):
+            for lane in range(LANES):
+                ratios[i, lane] = earlier[i, lane]
+    arrived = np.zeros(LANES)
+    for j in range(n_states):
+        for lane in range(LANES):
+            arrived[lane] += start[j] * ratios[j, lane]
+    return flows, arrived
 
 
 @njit(cache=True, nogil=True)
@@ -102,7 +193,7 @@ def log_likelihood(log_likelihoods: Array, log_start: Array, log_transitions: Ar
 def exact_posteriors(
     log_likelihoods: Array, log_start: Array, log_transitions: Array
 ) -> tuple[Array, Array, float]:
-    """`scaled_posteriors` for one sequence, in logarithms: slower, and right at any range."""
+    """One sequence's state posteriors, transition counts and log-likelihood. Slow, but right at any range."""
     forward = log_forward(log_likelihoods, log_start, log_transitions)
     return *_smooth(forward, log_transitions), float(np.logaddexp.reduce(forward[-1]))
 

@@ -30,11 +30,11 @@ class Mixture(NamedTuple):
 
     @property
     def full(self) -> bool:
-        return self.covariances.ndim == 3
+        return self.covariances.ndim > self.means.ndim
 
     @property
     def variances(self) -> Array:
-        return self.covariances.diagonal(axis1=1, axis2=2) if self.full else self.covariances
+        return self.covariances.diagonal(axis1=-2, axis2=-1) if self.full else self.covariances
 
     def interleaved(self) -> "Mixture":
         """Mixtures stacked on a leading axis, as one: all their first components, then all their second ones.

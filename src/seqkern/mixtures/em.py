@@ -32,7 +32,7 @@ def has_settled(scores: Sequence[float], tol: float) -> bool:
 
 
 def record_climb(estimator: Any, scores: list[float]) -> None:
-    """Set `lower_bounds_`, `n_iter_` and `converged_`, and warn if `max_iter` came before a positive `tol`."""
+    """Set `lower_bounds_`, `n_iter_` and `converged_`, and warn if a positive `tol` was not reached."""
     estimator.lower_bounds_, estimator.n_iter_ = scores, len(scores)
     estimator.converged_ = has_settled(scores, estimator.tol)
     if estimator.tol > 0 and not estimator.converged_:

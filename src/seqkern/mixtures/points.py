@@ -27,7 +27,7 @@ class Units(NamedTuple):
 
 
 def units_of(arrays: Iterable[Array], scale: Array | None = None) -> Units:
-    """The mean of all frames, and `scale` or their standard deviation. A constant feature borrows the others'."""
+    """All frames' mean, and `scale` or else their deviation. A constant feature borrows the others'."""
     count = 0
     for frames in arrays:
         if count == 0:

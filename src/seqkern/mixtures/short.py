@@ -16,7 +16,7 @@ TOL = 0.02
 def fit_short(
     frames: Array, units: Units, n_components: int, covariance_type: CovarianceType, regularisation: float
 ) -> Mixture:
-    """A few EM iterations from k-means, without an estimator's checks, which would take longer than the fit."""
+    """A few EM iterations from k-means, without an estimator's checks, which would outlast the fit."""
     sample = Sample(frames, units, n_components, is_full(covariance_type))
 
     def step(mixture: Mixture) -> tuple[Mixture, float]:

@@ -9,9 +9,11 @@ from seqkern.mixtures.moments import diagonal_sums
 from seqkern.mixtures.points import monomials
 from seqkern.mixtures.softmax import softmax
 from seqkern.parallel import blocks, thread_map
-from seqkern.sequences import Array
+from seqkern.sequences import Array, Batch
 
 SEQUENCES_A_TASK = 32
+# Enough frames to pay for reading the coefficients of a thousand mixtures.
+LEAST_SCORING_BLOCK = 528
 
 
 class Statistics(NamedTuple):
@@ -66,21 +68,30 @@ def mean_log_likelihoods(mixtures: Mixture, arrays: list[Array]) -> Array:
     The arrays of `mixtures` have one more axis in front, with an entry for each mixture.
     """
     n_mixtures, n_components, n_features = mixtures.means.shape
-    flat = mixtures.interleaved()
+    broadest_first = np.argsort(-np.log(mixtures.variances).sum(axis=2), axis=1)
+    flat = Mixture(*(part[np.arange(n_mixtures)[:, None], broadest_first] for part in mixtures)).interleaved()
     units = flat.units()
     density = Density(flat, units, np.result_type(*{frames.dtype for frames in arrays}))
-    length = max(block_length(len(flat.weights), n_features, flat.full), 1040)
+    # log Σₖ exp(sₖ) = s₀ + log Σₖ exp(sₖ − s₀), and the sum of s₀ over frames needs only the sum of their
+    # monomials. That saves one component's product in each mixture: half the work, with two components.
+    first, *_ = by_component = density.coefficients.reshape(n_components, n_mixtures, -1)
+    differences = (by_component[1:] - first).reshape(-1, first.shape[1])
+    length = max(block_length(len(flat.weights), n_features, flat.full), LEAST_SCORING_BLOCK)
 
     def score(task: slice) -> Array:
-        frames, lengths = np.concatenate(arrays[task]), np.array([len(array) for array in arrays[task]])
-        owners = np.repeat(np.arange(len(lengths)), lengths)
-        totals = np.zeros((len(lengths), n_mixtures))
-        for cut in blocks(len(frames), length):
-            log_joint = density.log_joint(density.monomials(units.standardise(frames[cut])))
-            scores = softmax(log_joint.reshape(n_components, -1)).reshape(n_mixtures, -1)
+        batch = Batch.of(arrays[task])
+        owners = np.repeat(np.arange(len(batch)), batch.lengths)
+        totals, term_sums = np.zeros((len(batch), n_mixtures)), np.zeros((len(batch), first.shape[1]))
+        for cut in blocks(len(owners), length):
+            terms = density.monomials(units.standardise(batch.values[cut]))
+            relative = np.empty((len(flat.weights), terms.shape[1]), terms.dtype)
+            relative[:n_mixtures] = 0
+            np.matmul(differences, terms, out=relative[n_mixtures:])
+            excess = softmax(relative.reshape(n_components, -1)).reshape(n_mixtures, -1)
             present, starts = np.unique(owners[cut], return_index=True)
-            totals[present] += np.add.reduceat(scores, starts, axis=1).T
-        return totals / lengths[:, None]
+            totals[present] += np.add.reduceat(excess, starts, axis=1).T
+            term_sums[present] += np.add.reduceat(terms, starts, axis=1).T
+        return (totals + term_sums @ first.T) / batch.lengths[:, None]
 
     return np.concatenate(list(thread_map(score, blocks(len(arrays), SEQUENCES_A_TASK))))
 
