@@ -50,7 +50,7 @@ def em(covariance_type: Literal["diag", "full"], n_large: int, max_iter: int, si
         n_components,
         max_iter=max_iter,
         reg_covar=REGULARISATION,
-        weights_init=first.weights_,
+        weights_init=first.weights_.astype(np.float32),
         means_init=first.means_.astype(np.float32),
         precisions_init=first.precisions_.astype(np.float32),
         **settings,
@@ -67,7 +67,7 @@ def em(covariance_type: Literal["diag", "full"], n_large: int, max_iter: int, si
 
 
 def variational_em(size: Size) -> Contest:
-    """Both start from the same posteriors."""
+    """Both start from the same posteriors. The peer is given float32, but turns to float64 by itself."""
     frames, n_components, max_iter = standardised_frames(size), 25 if size == "large" else 4, 5
     first = GaussianMixture(n_components, covariance_type="full", max_iter=1, tol=0).fit(frames)
     moments, _ = Sample(frames, units_of([frames]), n_components, full=True).expect(first.mixture)

@@ -9,6 +9,7 @@ from seqkern.embeddings.scores import MAX_TRAINING_SEQUENCES, ScoreVectors, Utte
 from seqkern.embeddings.segments import SegmentModel
 from seqkern.embeddings.supervectors import BackgroundStatistics, Supervector
 from seqkern.errors import SeqkernError
+from seqkern.mixtures.statistics import heaviest
 from seqkern.sequences import Utterance
 
 EMBEDDINGS = [
@@ -100,7 +101,8 @@ def test_score_vectors_refuse_what_they_cannot_do():
 def test_map_means_follow_the_closed_form_and_its_limits(n_heaviest):
     X = sequences()
     background = BackgroundStatistics(3, n_heaviest=n_heaviest).fit(X)
-    weights, means, deviations = background.weights_, background.means_, np.sqrt(background.covariances_)
+    weights, means, variances = heaviest(background.model_.mixture, n_heaviest)
+    deviations = np.sqrt(variances)
     assert len(weights) == (n_heaviest or 3)
     posteriors = softmax(np.log(weights) + norm.logpdf(X[0][:, None], means, deviations).sum(axis=2), axis=1)
     counts = posteriors.sum(axis=0)[:, None]
@@ -113,6 +115,12 @@ def test_map_means_follow_the_closed_form_and_its_limits(n_heaviest):
         vector = Supervector(relevance).transform(background.transform(X))[0]
         adapted = means + vector.reshape(means.shape) * deviations / np.sqrt(weights)[:, None]
         np.testing.assert_allclose(adapted, expected, atol=1e-5)
+
+
+def test_continuing_the_background_ends_as_a_fresh_fit():
+    X = sequences()
+    resumed = BackgroundStatistics(3, max_iter=1, max_frames=99).fit(X).set_params(max_iter=5).continue_fit(X)
+    np.testing.assert_array_equal(resumed.transform(X), clone(resumed).fit_transform(X))
 
 
 @pytest.mark.parametrize("embedding", EMBEDDINGS)

@@ -44,7 +44,7 @@ class DiscreteHMMClassifier(GenerativeClassifier):
 
     def _fit(self, X: Sequences, targets: Array) -> None:
         arrays = symbol_arrays(X)
-        settings = self._settings() | {"n_symbols": alphabet_size(arrays, self.n_symbols)}
+        settings: dict[str, Any] = self._settings() | {"n_symbols": alphabet_size(arrays, self.n_symbols)}
         self._fit_classes(arrays, targets, lambda _, members: DiscreteHMM(**settings).fit(members))
 
     def _scores(self, X: Sequences) -> Array:

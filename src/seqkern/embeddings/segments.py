@@ -57,7 +57,8 @@ class SegmentModel(StatelessTransformer):
             models = [self._mixture(segment, units_of([segment], scale)) for segment in segments]
         means, covariances = (np.concatenate(parts) for parts in zip(*models, strict=True))
         if self.covariance_type == "full":
-            covariances = covariances[:, *upper_triangle(frames.shape[1])]
+            rows, columns = upper_triangle(frames.shape[1])
+            covariances = covariances[:, rows, columns]
         return np.hstack([means, covariances]).ravel()
 
     def _gaussian(self, frames: Array) -> tuple[Array, Array]:

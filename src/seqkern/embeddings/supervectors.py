@@ -6,7 +6,6 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from seqkern.estimators import SequenceTransformer, StatelessTransformer
-from seqkern.mixtures.density import Mixture
 from seqkern.mixtures.gaussian_mixture import GaussianMixture
 from seqkern.mixtures.sample import Init, pool
 from seqkern.mixtures.statistics import heaviest, sequence_statistics
@@ -25,6 +24,10 @@ class BackgroundStatistics(SequenceTransformer):
 
     Args:
         n_heaviest: Keep only this many components of the fitted mixture, those of largest weight.
+            Changing it needs no new fit.
+
+    Attributes:
+        model_: The background mixture.
     """
 
     def __init__(
@@ -49,23 +52,36 @@ class BackgroundStatistics(SequenceTransformer):
         self.random_state = random_state
 
     def fit(self, X: Sequences, y: Any = None) -> Self:
-        check_parameters(self)
-        settings = {name: value for name, value in self.get_params().items() if name != "n_heaviest"}
-        model = GaussianMixture(**settings).fit(pool(frame_arrays(X), self.max_frames, self.random_state))
-        self.weights_, self.means_, self.covariances_ = heaviest(model.mixture, self.n_heaviest)
+        frames = self._frames(X)
+        self.model_ = GaussianMixture(**self._settings()).fit(frames)
+        return self
+
+    def continue_fit(self, X: Sequences, y: Any = None) -> Self:
+        """Given what `fit` was given, go on to a raised `max_iter`, and end as a fresh fit would."""
+        check_is_fitted(self)
+        self.model_.set_params(**self._settings()).continue_fit(self._frames(X))
         return self
 
     def transform(self, X: Sequences) -> Array:
         check_is_fitted(self)
-        n_components, n_features = self.means_.shape
+        mixture = heaviest(self.model_.mixture, self.n_heaviest)
+        n_components, n_features = mixture.means.shape
         arrays = frame_arrays(X, n_features)
-        mixture = Mixture(self.weights_, self.means_, self.covariances_)
         statistics = np.empty((len(arrays), n_components, 1 + n_features), np.float32)
         for cut in blocks(len(arrays), SEQUENCES_AT_ONCE):
             counts, first, _ = sequence_statistics(mixture, arrays[cut])
             statistics[cut, :, 0] = counts
-            np.multiply(first, np.sqrt(self.weights_, dtype=np.float32)[:, None], out=statistics[cut, :, 1:])
+            np.multiply(
+                first, np.sqrt(mixture.weights, dtype=np.float32)[:, None], out=statistics[cut, :, 1:]
+            )
         return carry(X, statistics)
+
+    def _frames(self, X: Sequences) -> Array:
+        check_parameters(self)
+        return pool(frame_arrays(X), self.max_frames, self.random_state)
+
+    def _settings(self) -> dict[str, Any]:
+        return {name: value for name, value in self.get_params().items() if name != "n_heaviest"}
 
 
 class Supervector(StatelessTransformer):

@@ -195,7 +195,8 @@ def exact_posteriors(
 ) -> tuple[Array, Array, float]:
     """One sequence's state posteriors, transition counts and log-likelihood. Slow, but right at any range."""
     forward = log_forward(log_likelihoods, log_start, log_transitions)
-    return *_smooth(forward, log_transitions), float(np.logaddexp.reduce(forward[-1]))
+    posteriors, moves = _smooth(forward, log_transitions)
+    return posteriors, moves, float(np.logaddexp.reduce(forward[-1]))
 
 
 @njit(cache=True, nogil=True)

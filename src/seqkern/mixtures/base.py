@@ -90,7 +90,7 @@ class MixtureEstimator(DensityMixin, BaseEstimator):
         def summarise_block(cut: slice) -> Array:
             return summarise(density.log_joint(density.monomials(units.standardise(frames[cut]))))
 
-        cuts = blocks(len(frames), block_length(*mixture.means.shape, mixture.full))
+        cuts = blocks(len(frames), block_length(len(mixture.weights), frames.shape[1], mixture.full))
         return np.concatenate(list(thread_map(summarise_block, cuts)))
 
     def _frames(self, X: Any, *, reset: bool) -> Array:

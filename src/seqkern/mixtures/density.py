@@ -91,7 +91,8 @@ def checked_mixture(mixture: Mixture, shape: tuple[int, ...], full: bool) -> Mix
 
 def block_length(n_components: int, n_features: int, full: bool) -> int:
     """How many frames to take at once, so that their monomials and scores stay in cache."""
-    length = 2**17 // (n_components + monomial_count(n_features, full))
+    # Full statistics are many small products, which need longer blocks more than they need the cache.
+    length = 2 ** (19 if full else 17) // (n_components + monomial_count(n_features, full))
     # An odd number of cache lines a row keeps the rows from evicting each other.
     return min(max(length, 128), 2048) // 32 * 32 + 16
 

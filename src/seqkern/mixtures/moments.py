@@ -15,6 +15,8 @@ CovarianceType = Literal["diag", "full", "spherical", "ppca"]
 PRIOR_COUNT = 1e-14
 # Without regularisation, variances still stay above this share of the data's.
 LEAST_VARIANCE = 1e-12
+# A posterior under this many rounding errors is negligible: 8e-6 in float32, 1e-14 in float64.
+NEGLIGIBLE_ROUNDINGS = 64
 
 
 class Moments(NamedTuple):
@@ -35,9 +37,9 @@ def diagonal_sums(posteriors: Array, terms: Array) -> Array:
 
 
 def full_sums(posteriors: Array, terms: Array, n_features: int) -> Array:
-    """Sums of [1, x][1, x]ᵀ, one matrix a component. Posteriors below rounding error are skipped."""
+    """Sums of [1, x][1, x]ᵀ, one matrix a component. Negligible posteriors are skipped."""
     rows = np.ascontiguousarray(terms[: 1 + n_features].T)
-    return _outer_sums(posteriors, rows, np.finfo(rows.dtype).eps)
+    return _outer_sums(posteriors, rows, NEGLIGIBLE_ROUNDINGS * np.finfo(rows.dtype).eps)
 
 
 def moments_of(sums: Array, units: Units) -> Moments:
