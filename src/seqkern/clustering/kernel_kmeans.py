@@ -6,12 +6,11 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
-from threadpoolctl import threadpool_limits
 
 from seqkern.clustering.kmeans import lloyd
 from seqkern.clustering.starts import annealed_centres, searched_centres
 from seqkern.kernels.frames import FrameKernel, KernelName, default_gamma
-from seqkern.parallel import blocks, thread_map
+from seqkern.parallel import blocks, one_blas_thread, thread_map
 from seqkern.parameters import Count, Positive, Seed, Whole, check_parameters
 from seqkern.sequences import Array
 
@@ -127,7 +126,7 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
         affordable = max(int(self.memory_mb * 2**20 / (4 * self.n_landmarks)), self.n_landmarks)
         sample = points[rng.choice(len(points), min(affordable, len(points)), replace=False)]
         self.members_ = sample[: self.n_landmarks].copy()
-        with threadpool_limits(1):
+        with one_blas_thread():
             strengths, directions = np.linalg.eigh(
                 kernel.gram(self.members_, self.members_).astype(np.float64)
             )
@@ -141,7 +140,7 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
             np.matmul(kernel.gram(sample[some], self.members_), whitening, out=embedded[some])
 
         list(thread_map(embed, blocks(len(sample), _EMBEDDING_BLOCK)))
-        with threadpool_limits(1):
+        with one_blas_thread():
             start = self._starting_centres(embedded, rng)
         centres, labels, self.n_iter_ = lloyd(embedded, start, self.max_iter)
         self.weights_ = csr_array(np.einsum("kr,mr->km", centres, whitening))

@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from seqkern.embeddings.mappings import as_patterns, frames_around
 from seqkern.estimators import StatelessTransformer
 from seqkern.features.onset import anchors_of
+from seqkern.parallel import one_blas_thread
 from seqkern.parameters import Count, Whole
 from seqkern.sequences import Array, Sequences, frame_arrays
 
@@ -53,7 +53,7 @@ class AugmentedPattern(StatelessTransformer):
 def _triangles(regions: list[Array], average: bool) -> Array:
     upper = np.triu_indices(regions[0].shape[1])
     triangles = np.empty((len(regions), len(upper[0])), dtype=np.float32)
-    with threadpool_limits(1):
+    with one_blas_thread():
         for row, region in enumerate(regions):
             frames = region.astype(np.float64)
             triangles[row] = (frames.T @ frames)[upper] / (max(len(frames), 1) if average else 1)

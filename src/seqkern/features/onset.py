@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
 from seqkern.audio import has_audio, samples_of
 from seqkern.errors import SeqkernError
@@ -13,6 +12,7 @@ from seqkern.estimators import SequenceTransformer
 from seqkern.features.front_end import records_of
 from seqkern.features.scaling import mean_and_scale
 from seqkern.features.spectra import band_powers, frame_starts, mel_filters
+from seqkern.parallel import one_blas_thread
 from seqkern.parameters import Count, Positive, Seed, Whole, check_parameters
 from seqkern.sequences import Array, Sequences, Utterance, frame_arrays
 
@@ -69,7 +69,7 @@ class OnsetDetector(SequenceTransformer):
             learning_rate_init=0.002,
             random_state=self.random_state,
         )
-        with threadpool_limits(1):
+        with one_blas_thread():
             # The classes are named, since every onset may fall on the first frame.
             for _ in range(self.n_epochs):
                 network.partial_fit(inputs, is_vowel, classes=[False, True])
@@ -78,7 +78,7 @@ class OnsetDetector(SequenceTransformer):
 
     def transform(self, X: Sequences) -> list[Utterance]:
         check_is_fitted(self)
-        with threadpool_limits(1):
+        with one_blas_thread():
             anchors = [self._detect(frames) for frames in frame_arrays(X, len(self.mean_))]
         return [replace(record, anchor=anchor) for record, anchor in zip(records_of(X), anchors, strict=True)]
 

@@ -3,16 +3,14 @@
 from functools import cache
 
 import numpy as np
-import scipy.fft
 from numba import njit
 
-from seqkern.parallel import blocks
+from seqkern.features.fourier import filtered_powers
 from seqkern.sequences import Array
 
 PREEMPHASIS = 0.97
 # Powers are raised to this before a logarithm. It lies below 16-bit rounding noise, so only digital silence meets it.
 POWER_FLOOR = 1e-10
-_BLOCK = 128
 
 
 def frame_starts(n_samples: int, window: int, shift: int) -> Array:
@@ -25,19 +23,14 @@ def fft_size(window: int) -> int:
     return 1 << (window - 1).bit_length()
 
 
-def power_spectra(samples: Array, starts: Array, window: int, *, preemphasis: float = PREEMPHASIS) -> Array:
-    """`(n_frames, fft_size(window) // 2 + 1)`, under a Hamming window. Frames are zero past the clip's end."""
-    frames = np.zeros((len(starts), fft_size(window)), dtype=np.float32)
-    _cut_frames(samples, starts, _hamming(window), np.float32(preemphasis), frames)
-    return _squared_magnitudes(scipy.fft.rfft(frames).view(np.float32))
-
-
 def band_powers(samples: Array, starts: Array, window: int, filters: Array) -> Array:
-    """`power_spectra(...) @ filters`, a few frames at a time."""
-    powers = np.empty((len(starts), filters.shape[1]), dtype=np.float32)
-    for rows in blocks(len(starts), _BLOCK):
-        np.matmul(power_spectra(samples, starts[rows], window), filters, out=powers[rows])
-    return powers
+    """`(n_frames, n_filters)`: pre-emphasised, Hamming-windowed power spectra, times `(n_bins, n_filters)`.
+
+    Frames begin at the indices `starts`, and are zero past the clip's end.
+    """
+    if (missing := starts.max() + window - len(samples)) > 0:
+        samples = np.pad(samples, (0, missing))
+    return filtered_powers(samples, starts, _hamming(window), PREEMPHASIS, filters)
 
 
 @cache
@@ -96,23 +89,3 @@ def with_deltas(static: Array, orders: int) -> Array:
 @cache
 def _hamming(window: int) -> Array:
     return np.hamming(window).astype(np.float32)
-
-
-@njit(cache=True, nogil=True)
-def _cut_frames(samples: Array, starts: Array, taper: Array, preemphasis: np.float32, frames: Array) -> None:
-    for t in range(len(starts)):
-        start, frame = starts[t], frames[t]
-        piece = samples[start : start + len(taper)]
-        frame[0] = taper[0] * (piece[0] - preemphasis * samples[max(start - 1, 0)])
-        for i in range(len(piece) - 1):
-            frame[i + 1] = taper[i + 1] * (piece[i + 1] - preemphasis * piece[i])
-
-
-@njit(cache=True, nogil=True)
-def _squared_magnitudes(pairs: Array) -> Array:
-    powers = np.empty((len(pairs), pairs.shape[1] // 2), dtype=np.float32)
-    for t in range(len(pairs)):
-        pair, power = pairs[t], powers[t]
-        for k in range(len(power)):
-            power[k] = pair[2 * k] * pair[2 * k] + pair[2 * k + 1] * pair[2 * k + 1]
-    return powers

@@ -1,0 +1,158 @@
+"""Filtered power spectra of many frames at once.
+
+A library's FFT takes frames one by one. Here `_LANES` frames lie side by side, a row for each sample, so every step
+is one vector operation across them, and framing, transform and filters all run before the data leaves the cache.
+A real frame of `2n` samples is read as `n` complex ones: even rows are real parts, odd rows imaginary.
+"""
+
+from functools import cache
+
+import numpy as np
+from numba import njit
+
+from seqkern.sequences import Array
+
+# A constant, so that the compiler knows which rows can't overlap.
+_LANES = 32
+_PAIR = 2 * _LANES
+
+
+def filtered_powers(samples: Array, starts: Array, taper: Array, preemphasis: float, filters: Array) -> Array:
+    """`abs(rfft(frames, n_fft)) ** 2 @ filters` in float32, for `n_fft = 2 * (len(filters) - 1)`, a power of two.
+
+    Each frame is `len(taper)` pre-emphasised samples from one of `starts`, times `taper`.
+    """
+    if starts.min() < 0 or starts.max() + len(taper) > len(samples) or len(taper) > 2 * (len(filters) - 1):
+        raise ValueError("Every frame must lie inside the samples, and fit the filters' transform.")
+    powers = np.empty((len(starts), filters.shape[1]), dtype=np.float32)
+    _analyse(samples, starts, taper, np.float32(preemphasis), filters, *_plan(len(filters) - 1), powers)
+    return powers
+
+
+@cache
+def _plan(size: int) -> tuple[Array, Array]:
+    """The `2 * size` roots of unity as (real, imaginary), and the place at which `_transform` leaves each frequency."""
+    roots = np.exp(-1j * np.pi * np.arange(2 * size) / size).astype(np.complex64)
+    places = np.zeros(1, dtype=np.int64)
+    while len(places) < size:
+        radix = min(4, size // len(places))
+        places = (radix * places + np.arange(radix)[:, None]).ravel()
+    return roots.view(np.float32).reshape(-1, 2), places
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _analyse(
+    samples: Array,
+    starts: Array,
+    taper: Array,
+    preemphasis: np.float32,
+    filters: Array,
+    roots: Array,
+    places: Array,
+    powers: Array,
+) -> None:
+    size, n_filters = len(places), filters.shape[1]
+    # One allocation, aligned to a cache line by hand: a vector that straddles two lines loads at half the speed.
+    memory = np.empty(2 * size * _PAIR + 16, dtype=np.float32)
+    memory = memory[-(memory.ctypes.data // 4) % 16 :]
+    work, spare = memory[: size * _PAIR], memory[size * _PAIR : 2 * size * _PAIR]
+    bands, firsts = np.empty(n_filters * _LANES, dtype=np.float32), np.empty(_LANES, dtype=np.uint64)
+    weights, count = np.empty((filters.size, 2), dtype=np.int32), 0
+    for frequency in range(size + 1):
+        for band in range(n_filters):
+            if filters[frequency, band] != 0:
+                weights[count, 0], weights[count, 1] = frequency, band
+                count += 1
+    for first in range(0, len(starts), _LANES):
+        for lane in range(_LANES):
+            firsts[lane] = starts[min(first + lane, len(starts) - 1)]
+        _cut_frames(samples, firsts, taper, preemphasis, spare, work)
+        work, spare = _transform(work, spare, roots)
+        _real_powers(work, roots, places, spare)
+        bands[:] = 0
+        for entry in range(count):
+            frequency, band = weights[entry, 0], weights[entry, 1]
+            weight, source, target = (
+                filters[frequency, band],
+                np.uint64(frequency * _LANES),
+                np.uint64(band * _LANES),
+            )
+            for lane in range(np.uint64(_LANES)):
+                bands[target + lane] += weight * spare[source + lane]
+        for lane in range(min(_LANES, len(starts) - first)):
+            for band in range(n_filters):
+                powers[first + lane, band] = bands[np.uint64(band * _LANES + lane)]
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _cut_frames(
+    samples: Array, firsts: Array, taper: Array, preemphasis: np.float32, raw: Array, frames: Array
+) -> None:
+    for n in range(len(taper)):
+        for lane in range(_LANES):
+            raw[np.uint64(n * _LANES + lane)] = samples[firsts[lane] + np.uint64(n)]
+    for lane in range(_LANES):
+        frames[lane] = taper[0] * (raw[lane] - preemphasis * samples[max(np.int64(firsts[lane]) - 1, 0)])
+    for n in range(len(taper) - 1):
+        weight = taper[n + 1]
+        for lane in range(_LANES):
+            i = n * _LANES + lane
+            frames[np.uint64(i + _LANES)] = weight * (
+                raw[np.uint64(i + _LANES)] - preemphasis * raw[np.uint64(i)]
+            )
+    frames[len(taper) * _LANES :] = 0
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _transform(source: Array, target: Array, roots: Array) -> tuple[Array, Array]:
+    """Pease's FFT, in radix 4 with a last step in radix 2 if need be. Returns the result, then the other buffer."""
+    size, stride = len(source) // _PAIR, 1
+    quarter = size // 4
+    while 4 * stride <= size:
+        for j in range(quarter):
+            turn = 2 * (j & -stride)
+            r1, i1 = roots[turn, 0], roots[turn, 1]
+            r2, i2 = roots[2 * turn, 0], roots[2 * turn, 1]
+            r3, i3 = roots[3 * turn, 0], roots[3 * turn, 1]
+            a, b = source[j * _PAIR :], source[(j + quarter) * _PAIR :]
+            c, d = source[(j + 2 * quarter) * _PAIR :], source[(j + 3 * quarter) * _PAIR :]
+            out = target[4 * j * _PAIR :]
+            for re in range(_LANES):
+                im = re + _LANES
+                sum_re, sum_im, gap_re, gap_im = a[re] + c[re], a[im] + c[im], a[re] - c[re], a[im] - c[im]
+                odd_re, odd_im, turned_re, turned_im = (
+                    b[re] + d[re],
+                    b[im] + d[im],
+                    b[im] - d[im],
+                    d[re] - b[re],
+                )
+                out[re], out[im] = sum_re + odd_re, sum_im + odd_im
+                x, y = gap_re + turned_re, gap_im + turned_im
+                out[_PAIR + re], out[_PAIR + im] = x * r1 - y * i1, x * i1 + y * r1
+                x, y = sum_re - odd_re, sum_im - odd_im
+                out[2 * _PAIR + re], out[2 * _PAIR + im] = x * r2 - y * i2, x * i2 + y * r2
+                x, y = gap_re - turned_re, gap_im - turned_im
+                out[3 * _PAIR + re], out[3 * _PAIR + im] = x * r3 - y * i3, x * i3 + y * r3
+        source, target, stride = target, source, 4 * stride
+    if stride == size:
+        return source, target
+    for j in range(stride):
+        a, b, out = source[j * _PAIR :], source[(j + stride) * _PAIR :], target[2 * j * _PAIR :]
+        for i in range(_PAIR):
+            out[i], out[_PAIR + i] = a[i] + b[i], a[i] - b[i]
+    return target, source
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _real_powers(spectrum: Array, roots: Array, places: Array, powers: Array) -> None:
+    """Part the spectra of the even and the odd samples, and join them into the real frame's."""
+    size = len(places)
+    for k in range(size + 1):
+        a, b = spectrum[places[k & (size - 1)] * _PAIR :], spectrum[places[-k & (size - 1)] * _PAIR :]
+        cosine, sine, out = roots[k, 0], roots[k, 1], powers[k * _LANES :]
+        for re in range(_LANES):
+            im = re + _LANES
+            odd_re, odd_im = a[im] + b[im], b[re] - a[re]
+            x = a[re] + b[re] + odd_re * cosine - odd_im * sine
+            y = a[im] - b[im] + odd_re * sine + odd_im * cosine
+            out[re] = np.float32(0.25) * (x * x + y * y)
