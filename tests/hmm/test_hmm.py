@@ -1,6 +1,7 @@
 import sys
 from itertools import product
 
+import numba
 import numpy as np
 import pytest
 from hmmlearn import hmm as hmmlearn
@@ -220,6 +221,7 @@ def test_unseen_symbols_score_as_the_rarest_and_empty_sequences_as_certain():
     assert np.isfinite(model.set_params(pseudocount=0).fit([[0], [1]]).score([[2, 7]]))
 
 
+@pytest.mark.skipif(numba.config.DISABLE_JIT, reason="takes half a minute uncompiled")
 def test_one_sequence_of_100_000_frames():
     symbols = np.random.default_rng(0).integers(0, 4, 100_000)
     # With every state alike, the frames are independent and the answer is known.
@@ -227,6 +229,10 @@ def test_one_sequence_of_100_000_frames():
     assert model.lower_bounds_ == pytest.approx([np.log(0.25)])
     np.testing.assert_allclose(model.transmat_, ERGODIC.transitions)
     assert model.score([symbols]) / 100_000 == pytest.approx(np.log(0.25), abs=1e-4)
+    noise = np.random.default_rng(0).normal(size=(100_000, 2)).astype(np.float32)
+    gaussian = GaussianHMM(3, max_iter=2, tol=0).fit([noise])
+    assert gaussian.score([noise]) / 100_000 == pytest.approx(norm.logpdf(noise).sum(axis=1).mean(), abs=1e-3)
+    np.testing.assert_allclose(gaussian.predict_proba([noise])[0].sum(axis=1), 1)
 
 
 @pytest.mark.parametrize(("factor", "shift"), [(1e-6, 0), (1, 1e6)])

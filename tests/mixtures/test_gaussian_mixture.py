@@ -133,6 +133,16 @@ def test_units_change_nothing(estimator, kind, factor, shift):
     )
 
 
+@pytest.mark.parametrize("estimator", [GaussianMixture, VariationalGaussianMixture])
+@pytest.mark.parametrize("kind", TYPES[:2])
+def test_each_feature_may_have_its_own_units(estimator, kind):
+    X, model = blobs(n=150), estimator(3, covariance_type=kind, max_iter=5, tol=0)
+    mixed = X * [1e-6, 1e6, 1e-3, 1e3]
+    np.testing.assert_allclose(
+        model.fit(mixed).score_samples(mixed), model.fit(X).score_samples(X), atol=1e-6
+    )
+
+
 DEGENERATE = {
     "constant feature": lambda X: X * [1, 0, 1, 1] + 7,
     "silence": lambda X: np.vstack([X, np.full((40, 4), -23.0)]),

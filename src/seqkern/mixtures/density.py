@@ -84,8 +84,10 @@ def checked_mixture(mixture: Mixture, shape: tuple[int, ...], full: bool) -> Mix
     shapes = [shape[:-1], shape, (*shape, shape[-1]) if full else shape]
     if [part.shape for part in mixture] != shapes or not all(np.isfinite(part).all() for part in mixture):
         raise SeqkernError(f"The start needs finite weights, means and covariances of shapes {shapes}.")
-    if (np.linalg.eigvalsh(mixture.covariances) if full else mixture.covariances).min() <= 0:
-        raise SeqkernError("The start's covariances must be positive definite.")
+    try:
+        np.linalg.cholesky(mixture.covariances if full else mixture.covariances[..., None, None])
+    except np.linalg.LinAlgError:
+        raise SeqkernError("The start's covariances must be positive definite.") from None
     return mixture
 
 

@@ -66,10 +66,10 @@ def maximise(
     covariances = moments.covariances + (np.diag(ridge) if is_full(covariance_type) else ridge)
     if covariance_type == "spherical":
         covariances[:] = covariances.mean(axis=1, keepdims=True)
-    if covariance_type == "ppca":
-        covariances = _principal_part(covariances, rank)
     if is_full(covariance_type):
         covariances = positive_definite(covariances, ridge)
+    if covariance_type == "ppca":
+        covariances = _principal_part(covariances, rank)
     return Mixture(moments.counts / moments.counts.sum(), moments.means, covariances)
 
 
@@ -90,7 +90,7 @@ def _principal_part(covariances: Array, rank: int) -> Array:
     values, vectors = np.linalg.eigh(covariances)
     minor = values[:, : max(values.shape[1] - rank, 1)]
     minor[:] = minor.mean(axis=1, keepdims=True)
-    return _recompose(values, vectors)
+    return _recompose(np.maximum(values, values[:, -1:] * LEAST_VARIANCE), vectors)
 
 
 def _recompose(values: Array, vectors: Array) -> Array:
