@@ -26,7 +26,6 @@ wildcard_constraints:
 
 
 include: "workflow/rules/common.smk"
-include: "workflow/rules/targets.smk"
 include: "workflow/rules/corpus.smk"
 include: "workflow/rules/features.smk"
 include: "workflow/rules/codebooks.smk"
@@ -36,3 +35,33 @@ include: "workflow/rules/evaluate.smk"
 include: "workflow/rules/tables.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/report.smk"
+
+
+TABLES = {name: f"{RUN}/tables/{name}.csv" for name in PLAN.config.tables}
+FIGURES = [f"{RUN}/figures/{name}.png" for name in PLAN.captions | figures.ILLUSTRATIONS]
+TARGETS = {
+    "reproduce-all": [*TABLES.values(), *FIGURES, f"{RUN}/report.html"],
+    "corpora": PLAN.outputs("corpus"),
+    "features": PLAN.outputs("features"),
+    "codebooks": PLAN.outputs("codebook"),
+    "quantise": PLAN.outputs("quantise"),
+    "embed": PLAN.outputs("embed"),
+    "train": PLAN.outputs("train"),
+    "evaluate": [f"{RUN}/scores/{study}.csv" for study in PLAN.studies],
+    **TABLES,
+    "tables": list(TABLES.values()),
+    "claims": f"{RUN}/tables/claims.csv",
+    "figures": FIGURES,
+    "report": f"{RUN}/report.html",
+    "leaderboard": f"{RUN}/tables/leaderboard.csv",
+}
+
+for target, files in TARGETS.items():
+
+    rule:
+        name:
+            target
+        default_target: target == "reproduce-all"
+        input:
+            files,
+        localrule: True

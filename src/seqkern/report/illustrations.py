@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from seqkern.clustering.kernel_kmeans import KernelKMeans
@@ -62,7 +61,7 @@ def rings_by_kmeans() -> Illustration:
 
 def rings_by_kernel() -> Illustration:
     points, rings = _rings()
-    clusters = KernelKMeans(2, gamma=0.5, anneal=True, random_state=0).fit(points).labels_
+    clusters = KernelKMeans(2, gamma=0.5, init="anneal", random_state=0).fit(points).labels_
     figure = new_figure(5.5, 4.2, "Ring data under Gaussian kernel k-means (synthetic)")
     _scatter(figure.subplots(), points, clusters, "Cluster")
     figure.legend(loc="outside right center")
@@ -71,8 +70,8 @@ def rings_by_kernel() -> Illustration:
 
 def nearest_members() -> Illustration:
     points = np.random.default_rng(2).normal(size=(200, 2))
-    similarity = rbf_kernel(points, gamma=0.1).mean(axis=1)
-    ranks = (-similarity).argsort().argsort() + 1
+    cluster = KernelKMeans(1, gamma=0.1).fit(points)
+    ranks = cluster.central_members(len(points)).argsort() + 1
     centre = points.mean(axis=0)
     figure = new_figure(6.2, 4.2, "The S members nearest a cluster's centre (synthetic)")
     axis = figure.subplots()
@@ -85,7 +84,7 @@ def nearest_members() -> Illustration:
         )
     axis.set(xlabel="x₁", ylabel="x₂", aspect="equal")
     figure.legend(loc="outside right center")
-    return figure, _numbers(points, similarity=similarity, rank=ranks)
+    return figure, _numbers(points, similarity=cluster.centrality_, rank=ranks)
 
 
 def _rings() -> tuple[Array, Array]:

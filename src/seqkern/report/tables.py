@@ -31,7 +31,7 @@ def table_numbers(name: str, table: Table, scores: pd.DataFrame) -> pd.DataFrame
             matched = [
                 any(fnmatch(point, pattern) for pattern in row.best_of) for point in scores["experiment"]
             ]
-            if len(swept := scores[(scores["column"] == column) & matched]):
+            if len(swept := scores[matched].query("column == @column")):
                 line[f"{prefix}best_on_test"] = swept[table.metric].max()
         if table.published_on:
             line["published_on"] = table.published_on

@@ -1,0 +1,123 @@
+import contextlib
+import json
+import sys
+import zipfile
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.svm import SVC
+from toy import ROOT, strokes
+
+import seqkern
+from seqkern import SeqkernError, names, storage
+
+FIXTURES = sorted((ROOT / "tests/fixtures").glob("format-*/*.seqkern"))
+fuzz = settings(max_examples=200, deadline=None, derandomize=True, database=None)
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    X, y, speakers = strokes()
+    path = tmp_path_factory.mktemp("model") / "model.seqkern"
+    seqkern.save_model(seqkern.train(X, y, speakers, method="gmm", n_components=2), path)
+    return path
+
+
+def with_tree(source, target, change):
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, change(old.read(name).decode()) if name == "content.json" else old.read(name))
+    return target
+
+
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_released_model_still_gives_its_answers(path):
+    expected = storage.load(path.with_suffix(".answers"))
+    answers = getattr(seqkern.load_model(path), expected["call"])(expected["X"])
+    np.testing.assert_allclose(answers, expected["answers"], rtol=1e-3, atol=5e-3)
+
+
+def test_every_stored_kind_has_a_fixture():
+    trees = "".join(zipfile.ZipFile(path).read("content.json").decode() for path in FIXTURES)
+    assert [name for name in names.ESTIMATORS if f'"estimator": ["{name}"' not in trees] == []
+
+
+def test_a_newer_format_is_named(saved, tmp_path):
+    newer = with_tree(saved, tmp_path / "newer", lambda tree: tree.replace('"version": 1', '"version": 2'))
+    with pytest.raises(SeqkernError, match=r"newer.*Upgrade"):
+        seqkern.load_model(newer)
+
+
+def test_loading_imports_no_module_that_the_file_names(saved, tmp_path, monkeypatch):
+    (tmp_path / "planted.py").write_text("")
+    monkeypatch.syspath_prepend(tmp_path)
+    renamed = with_tree(
+        saved, tmp_path / "a", lambda tree: tree.replace("seqkern.classifiers.gmm", "planted")
+    )
+    assert seqkern.load_model(renamed).predict(strokes()[0][:1]) == "c00"
+    with pytest.raises(SeqkernError, match="doesn't know"):
+        seqkern.load_model(
+            with_tree(saved, tmp_path / "b", lambda tree: tree.replace('["Model"', '["planted:X"'))
+        )
+    assert "planted" not in sys.modules
+
+
+def test_a_model_past_the_limit_is_refused_unread(saved):
+    with pytest.raises(SeqkernError, match="past the limit"):
+        storage.load(saved, limit=100)
+
+
+def test_a_failed_save_leaves_the_old_file(saved, tmp_path):
+    target = tmp_path / "model"
+    target.write_bytes(saved.read_bytes())
+    with pytest.raises(SeqkernError, match="SVC can't be saved"):
+        seqkern.save_model(SVC(), target)
+    with pytest.raises(ValueError, match="pickle"):
+        storage.save([np.zeros(3), np.array([object()])], target)
+    assert target.read_bytes() == saved.read_bytes()
+    assert list(tmp_path.iterdir()) == [target]
+
+
+@fuzz
+@given(st.data())
+def test_damaged_bytes_give_our_error_or_the_same_model(saved, data):
+    content = bytearray(saved.read_bytes())
+    place = data.draw(st.integers(0, len(content) - 1))
+    content[place : place + data.draw(st.sampled_from([1, 8, len(content)]))] = data.draw(
+        st.binary(max_size=8)
+    )
+    damaged = saved.with_name("damaged")
+    damaged.write_bytes(content)
+    X = strokes()[0][::12]
+    try:
+        model = seqkern.load_model(damaged)
+    except SeqkernError as error:
+        assert str(damaged) in str(error)
+    else:
+        np.testing.assert_array_equal(model.predict_proba(X), seqkern.load_model(saved).predict_proba(X))
+
+
+@fuzz
+@given(st.data())
+def test_an_edited_tree_gives_our_error_or_an_estimator(saved, data):
+    values = st.recursive(
+        st.none() | st.integers() | st.text(max_size=5),
+        lambda inner: (
+            st.lists(inner)
+            | st.dictionaries(st.sampled_from(["array", "dict", "sparse", "estimator"]), inner)
+        ),
+        max_leaves=4,
+    )
+
+    def edit(node):
+        if not isinstance(node, dict | list) or not node or data.draw(st.integers(0, 7)) == 0:
+            return data.draw(values)
+        key = data.draw(st.sampled_from(list(node) if isinstance(node, dict) else range(len(node))))
+        node[key] = edit(node[key])
+        return node
+
+    edited = with_tree(saved, saved.with_name("edited"), lambda tree: json.dumps(edit(json.loads(tree))))
+    with contextlib.suppress(SeqkernError):
+        assert storage.can_store(seqkern.load_model(edited))

@@ -1,0 +1,18 @@
+from seqkern.report.sheet import Sheet
+
+SHEET = Sheet("50% of a_b", ["Label", "Score"], [["<b>|$(x) {a} \\input", "1.0"], ["[x] & ^~#", "2.0"]])
+
+
+def test_latex_keeps_text_as_text():
+    latex = SHEET.latex()
+    assert r"\caption{50\% of a\_b.}" in latex
+    assert r"\textless{}b\textgreater{}\textbar{}\$(x) \{a\} \textbackslash{}input & 1.0 \\" in latex
+    assert r"{[}x] \& \textasciicircum{}\textasciitilde{}\# & 2.0 \\" in latex
+
+
+def test_markdown_keeps_text_as_text():
+    from markdown_it import MarkdownIt
+
+    html = MarkdownIt("commonmark").enable("table").render(SHEET.markdown())
+    assert "<td>&lt;b&gt;|$(x) {a} \\input</td>" in html
+    assert "<td>[x] &amp; ^~#</td>" in html

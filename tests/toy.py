@@ -1,0 +1,60 @@
+"""Small seeded data, and the workflow's jobs run in this process."""
+
+import importlib
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from seqkern.config import Config
+from seqkern.methods.catalogue import built_in
+from seqkern.planning import experiments
+from seqkern.planning.plan import Plan
+
+ROOT = Path(__file__).parents[1]
+# The encoder needs weights, so its tests bring a tiny model of their own.
+METHODS = sorted(set(built_in()) - {"encoder"})
+NEED_AUDIO = {"varying-shift-svm", "multiple-varying-shift-svm"}
+ON_FRAMES = [name for name in METHODS if name not in NEED_AUDIO]
+
+
+def strokes(counts=(12, 12, 12), n_speakers=4, seed=0, noise=0.15):
+    """Noisy arcs in three dimensions, with a place and a shape a class. Gives X, y and speakers."""
+    rng = np.random.default_rng(seed)
+    places = np.random.default_rng(99).normal(size=(len(counts), 3)) * 2
+    X, y, speakers = [], [], []
+    for label, count in enumerate(counts):
+        for index in range(count):
+            time = np.linspace(0, 1, rng.integers(20, 36))[:, None]
+            arc = places[label] + np.sin(np.pi * (1 + label % 3) * time + [0, 1, 2])
+            X.append(arc + noise * rng.normal(size=arc.shape))
+            y.append(f"c{label:02}")
+            speakers.append(f"s{index % n_speakers}")
+    return X, np.array(y), np.array(speakers)
+
+
+def write_strokes(folder, names=None, **settings):
+    """The same as .npy files with a manifest. `names` renames the classes."""
+    X, y, speakers = strokes(**settings)
+    folder.mkdir(parents=True, exist_ok=True)
+    for index, frames in enumerate(X):
+        np.save(folder / f"{index:03}.npy", frames)
+    labels = [names[int(label[1:])] if names else label for label in y]
+    sheet = pd.DataFrame(
+        {"path": [f"{i:03}.npy" for i in range(len(X))], "label": labels, "speaker": speakers}
+    )
+    sheet.to_csv(folder / "strokes.csv", index=False)
+    return folder / "strokes.csv"
+
+
+def run_job(job, *outputs):
+    importlib.import_module(job.spec["module"]).run(job.spec, [Path(output) for output in outputs])
+
+
+def workflow_predictions(corpus, methods, protocol):
+    """The workflow's predictions, in the current folder, without Snakemake's processes."""
+    corpus.save("corpus.json")
+    config = Config(comparison={"corpus_file": "corpus.json", "methods": methods, "protocol": protocol})
+    plan = Plan(config, {"comparison": experiments.comparison(config)})
+    run_job(plan.jobs["evaluate"]["comparison"], "scores.csv", "predictions.csv")
+    return pd.read_csv("predictions.csv")
