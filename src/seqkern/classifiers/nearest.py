@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from seqkern.clustering.codebook import sample_frames
 from seqkern.clustering.kmeans import kmeans, nearest_centres, shifted
+from seqkern.clustering.sampling import sample_frames
 from seqkern.errors import SeqkernError
 from seqkern.estimators import SequenceClassifier
 from seqkern.parallel import blocks

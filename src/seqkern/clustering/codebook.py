@@ -1,6 +1,6 @@
 """Vector quantisation: frames to symbols."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from seqkern.clustering.kernel_kmeans import (
     centre_norms,
 )
 from seqkern.clustering.kmeans import kmeans, nearest_centres, shifted
+from seqkern.clustering.sampling import sample_frames
 from seqkern.errors import SeqkernError
 from seqkern.estimators import SequenceTransformer
 from seqkern.kernels.frames import FrameKernel, KernelName, default_gamma
@@ -25,6 +26,8 @@ from seqkern.sequences import Array, Batch, Sequences, carry, frame_arrays, labe
 
 _MAX_FRAMES = 120_000
 _BLOCK = 16384
+# Codebooks classify better under a wider kernel than the one that best finds shapes in a single cloud.
+_GAMMA_SHARE = 0.25
 _SEQUENCES_A_BLOCK = 1024
 
 
@@ -32,7 +35,7 @@ class Codebook(SequenceTransformer):
     """Cluster the training frames, then replace every frame by its cluster's number.
 
     Args:
-        n_clusters: In all, or for each class if `per_class`.
+        n_clusters: For each class if `per_class`, or else in all.
         kernel: "linear" is plain k-means; for the others see `FrameKernel`.
         explicit: With the polynomial kernel, run plain k-means on the monomials instead.
         per_class: Cluster each class apart and pool the clusters. Every frame is quantised against all of them.
@@ -49,11 +52,11 @@ class Codebook(SequenceTransformer):
 
     def __init__(
         self,
-        n_clusters: Count = 64,
+        n_clusters: Count = 12,
         *,
         kernel: KernelName = "linear",
         explicit: bool = False,
-        per_class: bool = False,
+        per_class: bool = True,
         utterances_per_class: Count | None = None,
         gamma: Positive | None = None,
         degree: Count = 2,
@@ -120,6 +123,10 @@ class Codebook(SequenceTransformer):
         rng = np.random.default_rng(self.random_state)
         groups = [np.arange(len(arrays))]
         if self.per_class or self.utterances_per_class:
+            if y is None:
+                raise SeqkernError(
+                    "Codebook: per_class and utterances_per_class need labels. Pass y, or turn them off."
+                )
             labels = label_array(y, len(arrays))
             groups = [
                 np.sort(rng.permutation(np.flatnonzero(labels == label))[: self.utterances_per_class])
@@ -133,7 +140,7 @@ class Codebook(SequenceTransformer):
 
     def _cluster_implicitly(self, groups: list[Array]) -> list[KernelKMeans]:
         pooled = np.concatenate(groups)
-        gamma = self.gamma or default_gamma(pooled)
+        gamma = self.gamma or _GAMMA_SHARE * default_gamma(pooled)
         return [
             KernelKMeans(
                 self.n_clusters,
@@ -179,15 +186,3 @@ class Codebook(SequenceTransformer):
             weights,
             centre_norms(clustering.frame_kernel.weighted_sums(weights, members, members), labels),
         )
-
-
-def sample_frames(arrays: Sequence[Array], limit: int, rng: np.random.Generator) -> Array:
-    """The sequences' frames end to end: all, or a random `limit` of them, without joining the rest."""
-    offsets = np.cumsum([0, *map(len, arrays)])
-    if offsets[-1] <= limit:
-        return np.concatenate(arrays)
-    chosen = np.sort(rng.choice(offsets[-1], limit, replace=False))
-    parts = np.split(chosen, np.searchsorted(chosen, offsets[1:-1]))
-    return np.concatenate(
-        [frames[rows - first] for frames, rows, first in zip(arrays, parts, offsets, strict=False)]
-    )

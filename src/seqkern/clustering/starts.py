@@ -3,6 +3,7 @@
 import numpy as np
 
 from seqkern.clustering.kmeans import kmeans, lloyd, nearest_centres, seed_indices
+from seqkern.clustering.sampling import sample_frames
 from seqkern.sequences import Array
 
 _SEARCH_POINTS = 1024
@@ -18,7 +19,7 @@ def searched_centres(points: Array, n_clusters: int, rng: np.random.Generator) -
 
     The spectral start finds shapes, such as rings, that seeds at single points seldom grow into.
     """
-    sample = _sample(points, max(_SEARCH_POINTS, _SEARCH_POINTS_A_CLUSTER * n_clusters), rng)
+    sample = sample_frames([points], max(_SEARCH_POINTS, _SEARCH_POINTS_A_CLUSTER * n_clusters), rng)
     starts = [sample[seed_indices(sample, n_clusters, rng)] for _ in range(_RESTARTS)]
     starts.append(_spectral_centres(sample, n_clusters, rng))
     outcomes = [lloyd(sample, start, _SEARCH_ITERATIONS)[0] for start in starts]
@@ -27,7 +28,7 @@ def searched_centres(points: Array, n_clusters: int, rng: np.random.Generator) -
 
 def annealed_centres(points: Array, n_clusters: int, rng: np.random.Generator) -> Array:
     """Girolami's method: memberships `exp(-squared distance / temperature)`, cooled until they are hard."""
-    sample = _sample(points, _ANNEALING_POINTS, rng)
+    sample = sample_frames([points], _ANNEALING_POINTS, rng)
     origin = sample.mean(axis=0)
     sample -= origin
     centres = sample[seed_indices(sample, n_clusters, rng)]
@@ -40,10 +41,6 @@ def annealed_centres(points: Array, n_clusters: int, rng: np.random.Generator) -
         memberships /= memberships.sum(axis=0)
         centres = memberships @ sample / memberships.sum(axis=1, keepdims=True)
     return centres + origin
-
-
-def _sample(points: Array, size: int, rng: np.random.Generator) -> Array:
-    return points[rng.choice(len(points), min(size, len(points)), replace=False)]
 
 
 def _spectral_centres(points: Array, n_clusters: int, rng: np.random.Generator) -> Array:

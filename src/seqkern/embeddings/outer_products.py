@@ -15,7 +15,7 @@ from seqkern.sequences import Array, Sequences, frame_arrays
 class OuterProduct(StatelessTransformer):
     """The upper triangle of the whole sequence's outer product; with `average`, over its number of frames."""
 
-    def __init__(self, *, average: bool = True) -> None:
+    def __init__(self, *, average: bool = False) -> None:
         self.average = average
 
     def transform(self, X: Sequences) -> Any:
@@ -25,7 +25,7 @@ class OuterProduct(StatelessTransformer):
 class MultipleOuterProducts(StatelessTransformer):
     """One outer product ahead of the vowel onset and one from it on. A region with no frames gives zeros."""
 
-    def __init__(self, *, average: bool = True) -> None:
+    def __init__(self, *, average: bool = False) -> None:
         self.average = average
 
     def transform(self, X: Sequences) -> Any:
@@ -35,7 +35,7 @@ class MultipleOuterProducts(StatelessTransformer):
 class AugmentedPattern(StatelessTransformer):
     """`MultipleOuterProducts`, followed by the `before` frames ahead of the onset and the `after` from it on."""
 
-    def __init__(self, before: Whole = 10, after: Count = 10, *, average: bool = True) -> None:
+    def __init__(self, before: Whole = 10, after: Count = 10, *, average: bool = False) -> None:
         self.before = before
         self.after = after
         self.average = average
