@@ -18,7 +18,7 @@ SYMBOLS_A_STRING = 36
 
 @cache
 def _symbols() -> Array:
-    return np.concatenate(Codebook(64).fit_transform(emodb_frames()))
+    return np.concatenate(Codebook(64, per_class=False).fit_transform(emodb_frames()))
 
 
 def string_kernel(decay: float, size: Size) -> Contest:

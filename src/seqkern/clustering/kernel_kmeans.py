@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from seqkern.clustering.kmeans import lloyd
+from seqkern.clustering.sampling import sample_frames
 from seqkern.clustering.starts import annealed_centres, searched_centres
 from seqkern.kernels.frames import FrameKernel, KernelName, default_gamma
 from seqkern.parallel import blocks, one_blas_thread, thread_map
@@ -124,8 +125,8 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
     def _fit_on_landmarks(self, points: Array) -> None:
         rng, kernel = np.random.default_rng(self.random_state), self.frame_kernel
         affordable = max(int(self.memory_mb * 2**20 / (4 * self.n_landmarks)), self.n_landmarks)
-        sample = points[rng.choice(len(points), min(affordable, len(points)), replace=False)]
-        self.members_ = sample[: self.n_landmarks].copy()
+        sample = sample_frames([points], affordable, rng)
+        self.members_ = sample_frames([sample], self.n_landmarks, rng)
         with one_blas_thread():
             strengths, directions = np.linalg.eigh(
                 kernel.gram(self.members_, self.members_).astype(np.float64)
