@@ -13,18 +13,17 @@ from numba import njit
 from seqkern.sequences import Array
 
 # A constant, so that the compiler knows which rows can't overlap.
-_LANES = 32
+_LANES = 64
 _PAIR = 2 * _LANES
 
 
 def filtered_powers(samples: Array, starts: Array, taper: Array, preemphasis: float, filters: Array) -> Array:
-    """`abs(rfft(frames, n_fft)) ** 2 @ filters` in float32, for `n_fft = 2 * (len(filters) - 1)`, a power of two.
+    """`(n_frames, n_filters + 1)` in float32: `abs(rfft(frames, n_fft)) ** 2 @ filters`, then each frame's energy.
 
-    Each frame is `len(taper)` pre-emphasised samples from one of `starts`, times `taper`.
+    `n_fft = 2 * (len(filters) - 1)` is a power of two. Each frame is `len(taper)` pre-emphasised samples from one
+    of `starts`, times `taper`. Its energy is the sum of squares about its mean, before either.
     """
-    if starts.min() < 0 or starts.max() + len(taper) > len(samples) or len(taper) > 2 * (len(filters) - 1):
-        raise ValueError("Every frame must lie inside the samples, and fit the filters' transform.")
-    powers = np.empty((len(starts), filters.shape[1]), dtype=np.float32)
+    powers = np.empty((len(starts), filters.shape[1] + 1), dtype=np.float32)
     _analyse(samples, starts, taper, np.float32(preemphasis), filters, *_plan(len(filters) - 1), powers)
     return powers
 
@@ -52,35 +51,24 @@ def _analyse(
     powers: Array,
 ) -> None:
     size, n_filters = len(places), filters.shape[1]
+    if starts.min() < 0 or starts.max() + len(taper) > len(samples) or len(taper) > 2 * size:
+        raise ValueError("Every frame must lie inside the samples, and fit the filters' transform.")
     # One allocation, aligned to a cache line by hand: a vector that straddles two lines loads at half the speed.
     memory = np.empty(2 * size * _PAIR + 16, dtype=np.float32)
     memory = memory[-(memory.ctypes.data // 4) % 16 :]
     work, spare = memory[: size * _PAIR], memory[size * _PAIR : 2 * size * _PAIR]
-    bands, firsts = np.empty(n_filters * _LANES, dtype=np.float32), np.empty(_LANES, dtype=np.uint64)
-    weights, count = np.empty((filters.size, 2), dtype=np.int32), 0
-    for frequency in range(size + 1):
-        for band in range(n_filters):
-            if filters[frequency, band] != 0:
-                weights[count, 0], weights[count, 1] = frequency, band
-                count += 1
+    bands, firsts = np.empty((n_filters + 2) * _LANES, dtype=np.float32), np.empty(_LANES, dtype=np.int64)
+    spans = _nonzero_spans(filters)
     for first in range(0, len(starts), _LANES):
         for lane in range(_LANES):
             firsts[lane] = starts[min(first + lane, len(starts) - 1)]
         _cut_frames(samples, firsts, taper, preemphasis, spare, work)
+        _energies(spare, len(taper), bands[n_filters * _LANES :])
         work, spare = _transform(work, spare, roots)
         _real_powers(work, roots, places, spare)
-        bands[:] = 0
-        for entry in range(count):
-            frequency, band = weights[entry, 0], weights[entry, 1]
-            weight, source, target = (
-                filters[frequency, band],
-                np.uint64(frequency * _LANES),
-                np.uint64(band * _LANES),
-            )
-            for lane in range(np.uint64(_LANES)):
-                bands[target + lane] += weight * spare[source + lane]
+        _apply_filters(spare, filters, spans, bands)
         for lane in range(min(_LANES, len(starts) - first)):
-            for band in range(n_filters):
+            for band in range(n_filters + 1):
                 powers[first + lane, band] = bands[np.uint64(band * _LANES + lane)]
 
 
@@ -88,19 +76,38 @@ def _analyse(
 def _cut_frames(
     samples: Array, firsts: Array, taper: Array, preemphasis: np.float32, raw: Array, frames: Array
 ) -> None:
-    for n in range(len(taper)):
+    """Lay the frames out in `raw`, then pre-emphasise and taper them."""
+    window = len(taper)
+    for n in range(0, window - 7, 8):
+        rows = raw[n * _LANES :]
         for lane in range(_LANES):
-            raw[np.uint64(n * _LANES + lane)] = samples[firsts[lane] + np.uint64(n)]
+            first = np.uint64(firsts[lane] + n)
+            for step in range(8):
+                rows[step * _LANES + lane] = samples[first + np.uint64(step)]
+    for n in range(window - window % 8, window):
+        for lane in range(_LANES):
+            raw[n * _LANES + lane] = samples[firsts[lane] + n]
     for lane in range(_LANES):
-        frames[lane] = taper[0] * (raw[lane] - preemphasis * samples[max(np.int64(firsts[lane]) - 1, 0)])
-    for n in range(len(taper) - 1):
-        weight = taper[n + 1]
+        frames[lane] = taper[0] * (raw[lane] - preemphasis * samples[max(firsts[lane] - 1, 0)])
+    for n in range(window - 1):
+        weight, rows, out = taper[n + 1], raw[n * _LANES :], frames[(n + 1) * _LANES :]
         for lane in range(_LANES):
-            i = n * _LANES + lane
-            frames[np.uint64(i + _LANES)] = weight * (
-                raw[np.uint64(i + _LANES)] - preemphasis * raw[np.uint64(i)]
-            )
+            out[lane] = weight * (rows[_LANES + lane] - preemphasis * rows[lane])
     frames[len(taper) * _LANES :] = 0
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _energies(raw: Array, window: int, out: Array) -> None:
+    """Fill the first row of `out`, and use its second for sums. Offsets are from each frame's first sample."""
+    out[:] = 0
+    for n in range(window):
+        row = raw[n * _LANES :]
+        for lane in range(_LANES):
+            offset = row[lane] - raw[lane]
+            out[lane] += offset * offset
+            out[_LANES + lane] += offset
+    for lane in range(_LANES):
+        out[lane] -= out[_LANES + lane] * out[_LANES + lane] / window
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"})
@@ -156,3 +163,28 @@ def _real_powers(spectrum: Array, roots: Array, places: Array, powers: Array) ->
             x = a[re] + b[re] + odd_re * cosine - odd_im * sine
             y = a[im] - b[im] + odd_re * sine + odd_im * cosine
             out[re] = np.float32(0.25) * (x * x + y * y)
+
+
+@njit(cache=True, nogil=True)
+def _nonzero_spans(filters: Array) -> Array:
+    """For each filter, the first frequency that it passes and the one after its last."""
+    spans = np.empty((filters.shape[1], 2), dtype=np.int64)
+    for band in range(filters.shape[1]):
+        low, high = 0, len(filters)
+        while low < high and filters[low, band] == 0:
+            low += 1
+        while low < high and filters[high - 1, band] == 0:
+            high -= 1
+        spans[band, 0], spans[band, 1] = low, high
+    return spans
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _apply_filters(powers: Array, filters: Array, spans: Array, bands: Array) -> None:
+    bands[: len(spans) * _LANES] = 0
+    for band in range(len(spans)):
+        out = bands[band * _LANES :]
+        for frequency in range(spans[band, 0], spans[band, 1]):
+            weight, row = filters[frequency, band], powers[frequency * _LANES :]
+            for lane in range(_LANES):
+                out[lane] += weight * row[lane]

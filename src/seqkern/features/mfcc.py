@@ -4,13 +4,13 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from seqkern.audio import samples_of
 from seqkern.errors import SeqkernError
 from seqkern.estimators import StatelessTransformer
 from seqkern.features.spectra import (
-    band_powers,
-    frame_energies,
+    band_powers_and_energy,
     frame_starts,
     log_power,
     mel_filters,
@@ -93,13 +93,13 @@ class MFCC(StatelessTransformer):
             starts = frame_starts(len(samples), window, max(round(self.shift * self.sample_rate), 1))
         if self.normalize:
             samples = samples / (max(samples.max(), -samples.min()) or np.float32(1))
-        bands = band_powers(samples, starts, window, self._filters())
-        energies = frame_energies(samples, starts, window)
+        powers = band_powers_and_energy(samples, starts, window, self._filters())
         if self.denoise:
+            bands, energies = powers[:, :-1], powers[:, -1]
             quietest = np.argsort(energies, kind="stable")[: max(int(_NOISE_SHARE * len(starts)), 1)]
-            bands = np.maximum(bands - bands[quietest].mean(axis=0), _KEPT_POWER * bands)
-        cepstra = log_power(bands) @ _cepstral_basis(self.n_filters, self.n_cepstra, self.lifter)
-        return with_deltas(np.column_stack([cepstra, log_power(energies)]), self.deltas)
+            np.maximum(bands - bands[quietest].mean(axis=0), _KEPT_POWER * bands, out=bands)
+        static = log_power(powers) @ _cepstral_basis(self.n_filters, self.n_cepstra, self.lifter)
+        return with_deltas(static, self.deltas)
 
     def _filters(self) -> Array:
         high_hz = min(self.high_hz or np.inf, self.sample_rate / 2)
@@ -116,10 +116,10 @@ class MFCC(StatelessTransformer):
 
 @cache
 def _cepstral_basis(n_filters: int, n_cepstra: int, lifter: int) -> Array:
-    """`(n_filters, n_cepstra)`, from log powers to liftered cepstra of the log amplitudes."""
+    """From log band powers to liftered cepstra of the log amplitudes. A last row and column pass the energy."""
     orders = np.arange(1, n_cepstra + 1)
     cosines = np.sqrt(2 / n_filters) * np.cos(
         np.pi * np.outer(np.arange(n_filters) + 0.5, orders) / n_filters
     )
     weights = 1 + lifter / 2 * np.sin(np.pi * orders / lifter) if lifter else 1
-    return (0.5 * cosines * weights).astype(np.float32)
+    return block_diag(0.5 * cosines * weights, 1).astype(np.float32)

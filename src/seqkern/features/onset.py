@@ -19,7 +19,7 @@ from seqkern.sequences import Array, Sequences, Utterance, frame_arrays
 _MAX_SEQUENCES = 4000
 _MAX_FRAMES = 24_000
 _RULE_RATE = 8000
-_VOWEL_BAND_HZ = (200.0, 3500.0)
+_VOWEL_BAND_HZ = (100.0, 1000.0)
 _VOWEL_POWER_SHARE = 0.1
 
 
@@ -28,8 +28,8 @@ class OnsetDetector(SequenceTransformer):
 
     A multilayer perceptron sees a window of frames, and its place in the sequence, and says whether the middle
     frame comes after the onset. The anchor is the cut that agrees best with those answers. It learns from the
-    records that have an `onset`. If none has, a rule marks them: for audio, the first frame whose power in the
-    vowel band is within 10 dB of the peak; for ready-made frames, the best cut into two constant parts.
+    records that have an `onset`. If none has, a rule marks them: for audio, the start of the main stretch whose
+    power below 1 kHz is within 10 dB of its peak; for ready-made frames, the best cut into two constant parts.
 
     Args:
         context: Frames seen on each side of the middle one, two frames apart.
@@ -136,7 +136,10 @@ def _loud_onset(samples: Array, window: float, shift: float) -> int:
     width = max(round(window * _RULE_RATE), 2)
     starts = frame_starts(len(samples), width, max(round(shift * _RULE_RATE), 1))
     powers = band_powers(samples, starts, width, mel_filters(_RULE_RATE, width, 1, *_VOWEL_BAND_HZ))[:, 0]
-    return int((powers >= _VOWEL_POWER_SHARE * powers.max()).argmax())
+    # Loud frames score 1 and others -1; the stretch with the best total starts at the lowest point before its end.
+    totals = np.append(0, np.where(powers >= _VOWEL_POWER_SHARE * powers.max(), 1, -1).cumsum())
+    end = (totals - np.minimum.accumulate(totals)).argmax()
+    return int(totals[: end + 1].argmin())
 
 
 def _change_point(frames: Array) -> int:

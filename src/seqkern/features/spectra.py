@@ -28,6 +28,11 @@ def band_powers(samples: Array, starts: Array, window: int, filters: Array) -> A
 
     Frames begin at the indices `starts`, and are zero past the clip's end.
     """
+    return band_powers_and_energy(samples, starts, window, filters)[:, :-1]
+
+
+def band_powers_and_energy(samples: Array, starts: Array, window: int, filters: Array) -> Array:
+    """`band_powers` with one more column: the plain frame's sum of squares about its mean."""
     if (missing := starts.max() + window - len(samples)) > 0:
         samples = np.pad(samples, (0, missing))
     return filtered_powers(samples, starts, _hamming(window), PREEMPHASIS, filters)
@@ -47,22 +52,6 @@ def log_power(powers: Array) -> Array:
     return np.log(np.maximum(powers, POWER_FLOOR))
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
-def frame_energies(samples: Array, starts: Array, window: int) -> Array:
-    """Each frame's sum of squares about its mean, before pre-emphasis and windowing."""
-    energies = np.empty(len(starts), dtype=np.float32)
-    for t in range(len(starts)):
-        frame = samples[starts[t] : starts[t] + window]
-        mean, energy = np.float32(0), np.float32(0)
-        for i in range(len(frame)):
-            mean += frame[i]
-        mean /= np.float32(len(frame))
-        for i in range(len(frame)):
-            energy += (frame[i] - mean) * (frame[i] - mean)
-        energies[t] = energy
-    return energies
-
-
 @njit(cache=True, nogil=True)
 def with_deltas(static: Array, orders: int) -> Array:
     """`(n_frames, (1 + orders) * n_features)` in float32: each order is the slope of the one before.
@@ -71,18 +60,27 @@ def with_deltas(static: Array, orders: int) -> Array:
     """
     n_frames, width = static.shape
     features = np.empty((n_frames, (1 + orders) * width), dtype=np.float32)
-    for t in range(n_frames):
-        for d in range(width):
-            features[t, d] = static[t, d]
-    for first in range(0, orders * width, width):
+    # Flat, with two more frames at each end, so that a slope is one long loop.
+    padded, values = np.empty((n_frames + 4) * width, dtype=np.float32), static.copy().ravel()
+    for order in range(orders + 1):
         for t in range(n_frames):
-            back, far_back = features[max(t - 1, 0), first:], features[max(t - 2, 0), first:]
-            ahead = features[min(t + 1, n_frames - 1), first:]
-            far_ahead = features[min(t + 2, n_frames - 1), first:]
-            slope = features[t, first + width :]
             for d in range(width):
-                near, far = ahead[d] - back[d], far_ahead[d] - far_back[d]
-                slope[d] = np.float32(0.1) * (near + far + far)
+                features[t, np.uint64(order * width + d)] = values[np.uint64(t * width + d)]
+        if order == orders:
+            break
+        middle, ahead, far_ahead, back = (
+            padded[2 * width :],
+            padded[3 * width :],
+            padded[4 * width :],
+            padded[width:],
+        )
+        for i in range(len(values)):
+            middle[i] = values[i]
+        for i in range(2 * width):
+            padded[i], middle[len(values) + i] = values[i % width], values[i % width - width]
+        for i in range(len(values)):
+            far = far_ahead[i] - padded[i]
+            values[i] = np.float32(0.1) * (ahead[i] - back[i] + far + far)
     return features
 
 
