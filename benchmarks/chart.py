@@ -23,6 +23,6 @@ def draw_ratios(summary: pd.DataFrame, stem: Path) -> None:
         panel.set(xscale="log", title=f"{size.capitalize()} input", xlabel="The peer's time over ours")
         panel.xaxis.set_major_formatter("{x:g}×")
         panel.tick_params(which="minor", labelbottom=False)
-    panels[0].invert_yaxis()
+    panels[0].set_ylim(summary["label"].nunique() - 0.5, -0.5)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     save_figure(figure, stem)

@@ -72,12 +72,16 @@ def measure(case: Case, size: Size) -> Iterator[dict[str, Any]]:
         contest.ours()
     if size == "small":
         contest.theirs()  # The peer's imports and compiling are not timed either.
+    peer_seconds = np.inf
     for threads in THREADS:
         with threadpool_limits(threads):
             seconds, ours = best_time(contest.ours)
-            peer_seconds, theirs = best_time(contest.theirs)
+            their_seconds, theirs = best_time(contest.theirs)
             memory = peak_mb(contest.ours)
         contest.check(ours, theirs)
+        peer_seconds = min(
+            peer_seconds, their_seconds
+        )  # A peer that more threads slow down keeps its better time.
         yield {
             "case": case.name,
             "size": size,

@@ -1,4 +1,4 @@
-"""MFCC with deltas: 10 recordings of EmoDB, and all 535."""
+"""MFCC with deltas: 10 recordings of EmoDB, and all 535. The peers share our threads, a recording at a time."""
 
 import kaldi_native_fbank as kaldi
 import librosa
@@ -7,6 +7,7 @@ import numpy as np
 from benchmarks.case import Case, Contest, Size
 from benchmarks.inputs import SAMPLE_RATE, emodb_waveforms
 from seqkern.features.mfcc import MFCC
+from seqkern.parallel import thread_map
 from seqkern.sequences import Array
 
 WINDOW, SHIFT, N_FFT, N_FILTERS = 400, 160, 512, 26
@@ -47,7 +48,9 @@ def against_librosa(size: Size) -> Contest:
         np.testing.assert_allclose(np.concatenate(ours), np.concatenate(theirs), atol=0.02)
 
     return Contest(
-        lambda: MFCC(normalize=False).transform(waveforms), lambda: list(map(analyse, waveforms)), check
+        lambda: MFCC(normalize=False).transform(waveforms),
+        lambda: list(thread_map(analyse, waveforms)),
+        check,
     )
 
 
@@ -71,7 +74,9 @@ def against_kaldi(size: Size) -> Contest:
         assert min(np.corrcoef(pair)[0, 1] for pair in pairs) > 0.99
 
     return Contest(
-        lambda: MFCC(normalize=False).transform(waveforms), lambda: list(map(analyse, waveforms)), check
+        lambda: MFCC(normalize=False).transform(waveforms),
+        lambda: list(thread_map(analyse, waveforms)),
+        check,
     )
 
 

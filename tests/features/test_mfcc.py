@@ -24,8 +24,9 @@ def emphasised(samples):
 
 
 @pytest.mark.parametrize("window", [2, 3, 8, 100, 256, 400])
-def test_spectra_match_numpys(window):
-    starts, size = np.arange(0, 2000, 57), fft_size(window)
+@pytest.mark.parametrize("starts", [np.arange(0, 2000, 29), np.arange(5), np.array([9, 0, 0, 700])])
+def test_spectra_match_numpys(window, starts):
+    size = fft_size(window)
     frames = np.pad(emphasised(CLIP), (0, window))[starts[:, None] + np.arange(window)]
     expected = np.abs(np.fft.rfft(frames * np.hamming(window), size)) ** 2
     powers = band_powers(CLIP, starts, window, np.eye(size // 2 + 1, dtype=np.float32))

@@ -15,6 +15,8 @@ from seqkern.sequences import Array
 # A constant, so that the compiler knows which rows can't overlap.
 _LANES = 64
 _PAIR = 2 * _LANES
+# Samples copied from each frame at a time.
+_RUN = 8
 
 
 def filtered_powers(samples: Array, starts: Array, taper: Array, preemphasis: float, filters: Array) -> Array:
@@ -54,66 +56,73 @@ def _analyse(
     if starts.min() < 0 or starts.max() + len(taper) > len(samples) or len(taper) > 2 * size:
         raise ValueError("Every frame must lie inside the samples, and fit the filters' transform.")
     # One allocation, aligned to a cache line by hand: a vector that straddles two lines loads at half the speed.
-    memory = np.empty(2 * size * _PAIR + 16, dtype=np.float32)
+    memory = np.empty((2 * size + 1) * _PAIR + 16, dtype=np.float32)
     memory = memory[-(memory.ctypes.data // 4) % 16 :]
-    work, spare = memory[: size * _PAIR], memory[size * _PAIR : 2 * size * _PAIR]
-    bands, firsts = np.empty((n_filters + 2) * _LANES, dtype=np.float32), np.empty(_LANES, dtype=np.int64)
-    spans = _nonzero_spans(filters)
+    work, spare = memory[: size * _PAIR + _LANES], memory[size * _PAIR + _LANES :]
+    bands = np.empty((n_filters + 2) * _LANES, dtype=np.float32)
+    spans, shift = _nonzero_spans(filters), _common_shift(starts, len(taper))
     for first in range(0, len(starts), _LANES):
-        for lane in range(_LANES):
-            firsts[lane] = starts[min(first + lane, len(starts) - 1)]
-        _cut_frames(samples, firsts, taper, preemphasis, spare, work)
-        _energies(spare, len(taper), bands[n_filters * _LANES :])
+        firsts = starts[first : first + _LANES]
+        _lay_out(samples, firsts, len(taper), shift, spare)
+        _taper(spare, taper, preemphasis, work, bands[n_filters * _LANES :])
         work, spare = _transform(work, spare, roots)
         _real_powers(work, roots, places, spare)
         _apply_filters(spare, filters, spans, bands)
-        for lane in range(min(_LANES, len(starts) - first)):
+        for lane in range(len(firsts)):
             for band in range(n_filters + 1):
                 powers[first + lane, band] = bands[np.uint64(band * _LANES + lane)]
 
 
+@njit(cache=True, nogil=True)
+def _common_shift(starts: Array, window: int) -> int:
+    """The step between evenly spaced, overlapping frames; `window` for any others."""
+    for t in range(2, len(starts)):
+        if starts[t] - starts[t - 1] != starts[1] - starts[0]:
+            return window
+    return starts[1] - starts[0] if len(starts) > 1 and 0 < starts[1] - starts[0] < window else window
+
+
+@njit(cache=True, nogil=True)
+def _lay_out(samples: Array, firsts: Array, window: int, shift: int, rows: Array) -> None:
+    """A row for the sample before each frame, then one for each of its own. Spare lanes are silent."""
+    last = len(firsts) - 1
+    rows[: (shift + 1) * _LANES] = 0
+    for lane in range(len(firsts)):
+        rows[lane] = samples[max(firsts[lane] - 1, 0)]
+    for run in range(0, shift, _RUN):
+        for lane in range(len(firsts)):
+            for n in range(run, min(run + _RUN, shift)):
+                rows[np.uint64((n + 1) * _LANES + lane)] = samples[np.uint64(firsts[lane] + n)]
+    # The rest of each frame is the start of the next, so whole rows can be copied from one lane along.
+    for n in range(shift, window):
+        row, earlier = rows[(n + 1) * _LANES :], rows[(n + 1 - shift) * _LANES + 1 :]
+        for lane in range(_LANES):
+            row[lane] = earlier[lane] if lane < last else 0
+        row[last] = samples[firsts[last] + n]
+
+
 @njit(cache=True, nogil=True, fastmath={"contract"})
-def _cut_frames(
-    samples: Array, firsts: Array, taper: Array, preemphasis: np.float32, raw: Array, frames: Array
-) -> None:
-    """Lay the frames out in `raw`, then pre-emphasise and taper them."""
-    window = len(taper)
-    for n in range(0, window - 7, 8):
-        rows = raw[n * _LANES :]
+def _taper(rows: Array, taper: Array, preemphasis: np.float32, frames: Array, moments: Array) -> None:
+    """Fill `frames`, and the first row of `moments` with the energies. Its second row is for sums."""
+    moments[:] = 0
+    for n in range(len(taper)):
+        weight, pair, out = taper[n], rows[n * _LANES :], frames[n * _LANES :]
         for lane in range(_LANES):
-            first = np.uint64(firsts[lane] + n)
-            for step in range(8):
-                rows[step * _LANES + lane] = samples[first + np.uint64(step)]
-    for n in range(window - window % 8, window):
-        for lane in range(_LANES):
-            raw[n * _LANES + lane] = samples[firsts[lane] + n]
-    for lane in range(_LANES):
-        frames[lane] = taper[0] * (raw[lane] - preemphasis * samples[max(firsts[lane] - 1, 0)])
-    for n in range(window - 1):
-        weight, rows, out = taper[n + 1], raw[n * _LANES :], frames[(n + 1) * _LANES :]
-        for lane in range(_LANES):
-            out[lane] = weight * (rows[_LANES + lane] - preemphasis * rows[lane])
+            # Measured from the frame's first sample, so that a constant offset costs no digits.
+            sample = pair[_LANES + lane]
+            offset = sample - rows[_LANES + lane]
+            out[lane] = weight * (sample - preemphasis * pair[lane])
+            moments[lane] += offset * offset
+            moments[_LANES + lane] += offset
     frames[len(taper) * _LANES :] = 0
-
-
-@njit(cache=True, nogil=True, fastmath={"contract"})
-def _energies(raw: Array, window: int, out: Array) -> None:
-    """Fill the first row of `out`, and use its second for sums. Offsets are from each frame's first sample."""
-    out[:] = 0
-    for n in range(window):
-        row = raw[n * _LANES :]
-        for lane in range(_LANES):
-            offset = row[lane] - raw[lane]
-            out[lane] += offset * offset
-            out[_LANES + lane] += offset
     for lane in range(_LANES):
-        out[lane] -= out[_LANES + lane] * out[_LANES + lane] / window
+        moments[lane] -= moments[_LANES + lane] * moments[_LANES + lane] / len(taper)
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"})
 def _transform(source: Array, target: Array, roots: Array) -> tuple[Array, Array]:
     """Pease's FFT, in radix 4 with a last step in radix 2 if need be. Returns the result, then the other buffer."""
-    size, stride = len(source) // _PAIR, 1
+    size, stride = len(roots) // 2, 1
     quarter = size // 4
     while 4 * stride <= size:
         for j in range(quarter):
