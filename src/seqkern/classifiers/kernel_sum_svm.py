@@ -1,6 +1,7 @@
 """The least-squares SVM on a weighted sum of kernels."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from itertools import product
 
 import numpy as np
@@ -40,7 +41,7 @@ class KernelSumSVM(SequenceClassifier):
     Args:
         C: The penalties to choose from.
         view_weights: The weights that each view may have. All start at the first.
-        standardize: Give every feature in a view the same variance.
+        standardize: Give every feature in a view the same variance: in all views, none, or those named.
         class_weight: "balanced" gives every class the same total weight; None, every example.
         metric: Whether the log-loss counts every class the same ("uar"), or every example.
         max_exact: The most examples whose Gram matrix is formed. Past it, settings are chosen on a sample of
@@ -56,7 +57,7 @@ class KernelSumSVM(SequenceClassifier):
         C: Grid = (2.0, 8.0, 32.0),
         *,
         view_weights: Grid = (1.0, 0.3, 3.0),
-        standardize: bool = False,
+        standardize: bool | Sequence[str] = False,
         class_weight: ClassWeight = "balanced",
         metric: Metric = "uar",
         max_exact: Count = 3000,
@@ -77,7 +78,10 @@ class KernelSumSVM(SequenceClassifier):
         factors, grams = {}, {}
         for name in sorted(_views(examples)[0]):
             vectors = _view(examples, name)
-            self.means_[name], factors[name] = unit_scaling(vectors, self.standardize)
+            standardize = (
+                name in self.standardize if isinstance(self.standardize, Sequence) else self.standardize
+            )
+            self.means_[name], factors[name] = unit_scaling(vectors, standardize)
             scaled = rescale(vectors, self.means_[name], factors[name])
             grams[name] = inner_products(scaled, scaled)
         folds = inner_folds(targets[sample], speakers_of(examples), N_FOLDS, self.random_state)
@@ -159,4 +163,4 @@ def _view(X: Sequences, name: str, n_features: int | None = None) -> Array:
 
 
 def _mixed(grams: Mapping[str, Array], setting: Setting) -> Array:
-    return sum(share * grams[name] for name, share in setting["weights"].items())
+    return reduce(np.add, (share * grams[name] for name, share in setting["weights"].items()))

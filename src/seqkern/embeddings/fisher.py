@@ -39,9 +39,9 @@ class SubspaceFisherVectors(SequenceTransformer):
 
     def __init__(
         self,
-        n_subspaces: Count = 16,
+        n_subspaces: Count = 24,
         *,
-        n_features: Count = 12,
+        n_features: Count = 10,
         n_components: Count = 32,
         max_lag: Whole = 6,
         time: bool = True,

@@ -16,13 +16,13 @@ from seqkern.parameters import Positive, check_parameters
 from seqkern.sequences import Array, Sequences, carry, frame_arrays
 
 WINDOW_SECONDS, SHIFT_SECONDS = 0.025, 0.01
-N_FILTERS, N_CEPSTRA, N_BANDS = 40, 13, 10
+N_FILTERS, N_CEPSTRA, N_BANDS = 40, 10, 10
 # The filters stop short of half the sample rate, where resamplers differ.
 LOW_HZ, HIGH_SHARE = 40.0, 0.47
 
 
 class Descriptors(StatelessTransformer):
-    """Audio to frames every 10 ms: 13 cepstra, 10 broad log bands and `voice_frames`. Frames pass unchanged.
+    """Audio to frames every 10 ms: 10 cepstra, 10 broad log bands and `voice_frames`. Frames pass unchanged.
 
     Args:
         sample_rate: In Hz. Recordings are resampled to it; plain arrays are taken to have it.

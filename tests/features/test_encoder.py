@@ -1,0 +1,109 @@
+import sys
+
+import numpy as np
+import pytest
+
+from seqkern import load_model, make_method, save_model
+from seqkern.errors import SeqkernError
+from seqkern.features import encoder
+from seqkern.features.encoder import EncoderStatistics
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("SEQKERN_CACHE", str(tmp_path / "cache"))
+
+
+def tiny(kind, folder, seed=0):
+    """Save a three-layer model with random weights, and return it."""
+    transformers = pytest.importorskip("transformers")
+    pytest.importorskip("torch").manual_seed(seed)
+    if kind == "whisper":
+        sizes = {"attention_heads": 2, "ffn_dim": 16, "layers": 3}
+        sides = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
+        model = transformers.WhisperForConditionalGeneration(transformers.WhisperConfig(d_model=8, **sides))
+    else:
+        config = transformers.Wav2Vec2Config(
+            hidden_size=8,
+            num_hidden_layers=3,
+            num_attention_heads=2,
+            intermediate_size=16,
+            conv_dim=[8] * 7,
+            num_conv_pos_embedding_groups=2,
+        )
+        model = transformers.Wav2Vec2ForCTC(config)
+    model.save_pretrained(folder)
+    return model.eval()
+
+
+def tones(pitches):
+    return [np.sin(2 * np.pi * pitch * np.arange(4000) / 16000) for pitch in pitches]
+
+
+@pytest.mark.parametrize("kind", ["whisper", "wav2vec2"])
+def test_frames_are_the_whole_models_hidden_states(kind, tmp_path):
+    model = tiny(kind, tmp_path)
+    import torch
+    import transformers
+
+    from seqkern.features.pretrained import PretrainedEncoder
+
+    samples = np.random.default_rng(0).normal(size=480_000 if kind == "whisper" else 8000).astype(np.float32)
+    samples /= samples.std()
+    if kind == "whisper":
+        inputs = transformers.WhisperFeatureExtractor()(
+            0.1 * samples, sampling_rate=16000, return_tensors="pt"
+        )
+        states = model.model.encoder(inputs.input_features, output_hidden_states=True).hidden_states
+    else:
+        states = model.wav2vec2(torch.from_numpy(samples)[None], output_hidden_states=True).hidden_states
+    ours = PretrainedEncoder(tmp_path, [1, 2])
+    np.testing.assert_allclose(ours.frames(samples), torch.cat(states[1:3]).detach(), atol=1e-4)
+    assert not any(".layers.2." in f".{name}" for name in ours.network.state_dict())
+    assert ours.frames(samples[:3]).shape == (2, 1, 8)
+    assert ours.frames(np.resize(samples, 31 * 16000)).shape[1] == pytest.approx(31 * 50, abs=2)
+
+
+def test_clips_are_encoded_once_unless_their_cache_is_damaged(tmp_path, monkeypatch):
+    tiny("whisper", tmp_path)
+    step = EncoderStatistics(str(tmp_path))
+    [first] = step.transform(tones([200]))
+    assert list(first) == ["layer1", "layer2"]
+    [cached] = (tmp_path / "cache").rglob("*.npy")
+    cached.write_bytes(cached.read_bytes()[:150])
+    np.testing.assert_array_equal(step.transform(tones([200]))[0]["layer2"], first["layer2"])
+    monkeypatch.delattr(encoder, "_network")
+    np.testing.assert_array_equal(step.transform(tones([200]))[0]["layer2"], first["layer2"])
+
+
+def test_a_saved_model_predicts_and_refuses_other_weights(tmp_path):
+    folder = tmp_path / "whisper"
+    tiny("whisper", folder)
+    method = make_method("encoder", encoder=str(folder))
+    save_model(method.fit(tones([200, 210, 220, 3000, 3010, 3020]), list("lllhhh")), tmp_path / "model")
+    assert load_model(tmp_path / "model").predict(tones([3015, 205])).tolist() == ["h", "l"]
+    tiny("whisper", folder, seed=1)
+    with pytest.raises(SeqkernError, match="not the one that this model was trained with"):
+        load_model(tmp_path / "model").predict(tones([205]))
+
+
+@pytest.mark.parametrize(
+    ("config", "weights", "message"),
+    [
+        ('{"model_type": "whisper", "encoder_layers": 9}', "pytorch_model.bin", "pickles are not read"),
+        ('{"model_type": "bert"}', "model.safetensors", "is a bert model"),
+        ('{"model_type": "whisper", "encoder_layers": 3}', "model.safetensors", "no layer 4"),
+        (
+            '{"model_type": "whisper", "encoder_layers": 9}',
+            "model.safetensors",
+            r'pip install "\.\[encoder\]"',
+        ),
+    ],
+)
+def test_refusals_name_their_cause(config, weights, message, tmp_path, monkeypatch):
+    monkeypatch.delitem(sys.modules, "seqkern.features.pretrained", raising=False)
+    monkeypatch.setitem(sys.modules, "torch", None)
+    (tmp_path / "config.json").write_text(config)
+    (tmp_path / weights).touch()
+    with pytest.raises(SeqkernError, match=message):
+        EncoderStatistics(str(tmp_path), layers=[4]).transform(tones([200]))
