@@ -47,6 +47,11 @@ def test_monomials_have_the_polynomial_kernel_as_inner_product(degree):
     np.testing.assert_allclose(expanded @ expanded.T, (points @ points.T + 1) ** degree, atol=1e-10)
 
 
+def test_a_gaussian_kernel_too_narrow_to_compute_is_refused():
+    with pytest.raises(SeqkernError, match="gamma=1 is far too large"):
+        FrameKernel("gaussian", np.zeros(4), 1.0).gram(1e5 * POINTS, POINTS)
+
+
 def test_the_papers_polynomial_space_has_820_dimensions():
     expanded = monomials(np.ones((2, 39), dtype=np.float32), 2)
     assert (expanded.shape, expanded.dtype) == ((2, 820), np.float32)

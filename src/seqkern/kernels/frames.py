@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csc_array
 
+from seqkern.errors import SeqkernError
 from seqkern.kernels.polynomial import monomials
 from seqkern.parallel import blocks, thread_map
 from seqkern.sequences import Array
@@ -17,6 +18,8 @@ KernelName: TypeAlias = Literal["gaussian", "polynomial", "linear"]
 # A tile of kernel values stays in the second-level cache.
 _TILE_MEMBERS = 192
 _TILE_POINTS = 1024
+# Past this, float32 rounding in the Gaussian kernel's exponent would be as large as the exponent of a near pair.
+_MAX_EXPONENT = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +86,11 @@ class FrameKernel:
         elif self.name == "gaussian":
             scaled = (frames - self.origin) * math.sqrt(2 * self.gamma)
             halves = -0.5 * np.einsum("td,td->t", scaled, scaled)
+            if not mirrored and halves.min() < -_MAX_EXPONENT:
+                raise SeqkernError(
+                    f"gamma={self.gamma:g} is far too large for the spread of these features. Leave it unset, "
+                    "or standardise them."
+                )
             lifted = np.column_stack([scaled, ones, halves] if mirrored else [scaled, halves, ones])
         else:
             lifted = frames - self.origin
