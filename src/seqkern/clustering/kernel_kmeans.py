@@ -19,6 +19,7 @@ Assignment: TypeAlias = Literal["nearest", "mean-kernel"]
 
 _BLOCK = 16384
 _EMBEDDING_BLOCK = 1024
+_LEAST_LANDMARKS = 64
 # Directions weaker than this, against the strongest, are float32 rounding.
 _RANK_TOLERANCE = 1e-6
 
@@ -126,7 +127,11 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
         rng, kernel = np.random.default_rng(self.random_state), self.frame_kernel
         affordable = max(int(self.memory_mb * 2**20 / (4 * self.n_landmarks)), self.n_landmarks)
         sample = sample_frames([points], affordable, rng)
-        self.members_ = sample_frames([sample], self.n_landmarks, rng)
+        # An exact fit takes only its start from the landmarks, and on few points that should stay cheap.
+        enough = (
+            max(_LEAST_LANDMARKS, 4 * self.n_clusters, len(points) // 4) if self.exact_ else self.n_landmarks
+        )
+        self.members_ = sample_frames([sample], min(enough, self.n_landmarks), rng)
         with one_blas_thread():
             strengths, directions = np.linalg.eigh(
                 kernel.gram(self.members_, self.members_).astype(np.float64)
