@@ -32,7 +32,7 @@ paper_settings:
   string_kernel: {classifier: {length: 3, decay: 0.01, sqrt_counts: false}}
   hmm: {classifier: {n_states: 5}}
   two_gaussians: {classifier: {n_mix: 2}}
-  plain_sums: {embedding: {average: false}}
+  plain_products: {embedding: {constant: false}}
   varying_shift: {embedding: {n_frames: 40}}
   multiple_varying_shift: {embedding: {n_before: 15, n_after: 25}}
 
@@ -51,17 +51,24 @@ methods:
 
   # The supervector paper.
   paper-gmm:
-    method: gmm
-    params:
-      features: &narrow_band {low_hz: 20, high_hz: 3000, normalize: true, denoise: true}
-      classifier: {n_components: 64, covariance_type: diag, init: kmeans, max_iter: 1, tol: 0}
+    steps:
+      - name: features
+        use: seqkern.features.front_end:FrontEnd
+        learns: false
+        stage: features
+        params: &narrow_band {low_hz: 20, high_hz: 3000, normalize: true, denoise: true}
+      # Spherical and PPCA covariances would otherwise see the largest cepstra alone.
+      - {name: scale, use: "seqkern.features.scaling:Standardize"}
+      - name: classifier
+        use: seqkern.classifiers.gmm:GMMClassifier
+        params: {n_components: 64, covariance_type: diag, init: kmeans, max_iter: 1, tol: 0}
   paper-gmm-svm:
     method: supervector-svm
     params:
       features: *narrow_band
       background: {n_components: 128}
       embedding: {relevance: 16}
-      classifier: {kernels: [gaussian], C: [10], gammas: [0.25]}
+      classifier: {kernels: [gaussian]}
   searched-gmm:
     method: paper-gmm
     grid: {classifier: {n_components: [16, 32, 64, 128]}}
@@ -179,9 +186,9 @@ tables:
     headings: [Mapping]
     rows:
       compaction: {cells: [Linear compaction and elongation], published: 71.67, method: compaction-svm}
-      outer: {cells: [Single outer product], published: 81.48, method: outer-product-svm, paper: [unscaled, plain_sums]}
-      multiple-outer: {cells: [Multiple outer products], published: 84.44, method: multiple-outer-product-svm, paper: [unscaled, plain_sums]}
-      augmented: {cells: [Augmented pattern], published: 86.9, method: augmented-svm, paper: [unscaled, plain_sums]}
+      outer: {cells: [Single outer product], published: 81.48, method: outer-product-svm, paper: [unscaled, plain_products]}
+      multiple-outer: {cells: [Multiple outer products], published: 84.44, method: multiple-outer-product-svm, paper: [unscaled, plain_products]}
+      augmented: {cells: [Augmented pattern], published: 86.9, method: augmented-svm, paper: [unscaled, plain_products]}
       shift: {cells: [Varying frame shift], published: 70.56, method: varying-shift-svm, paper: [varying_shift]}
       multiple-shift:
         cells: [Multiple varying frame shift]

@@ -76,9 +76,12 @@ def test_dropping_least_varying_frames_matches_the_naive_loop(n_frames):
 
 @pytest.mark.parametrize("anchor", [0, 11])
 def test_outer_products_match_their_sums(anchor):
-    both = np.append(triangle(FRAMES[:anchor]), triangle(FRAMES[anchor:]))
-    np.testing.assert_allclose(pattern(OuterProduct(), FRAMES), triangle(FRAMES), rtol=1e-6)
-    np.testing.assert_allclose(pattern(OuterProduct(average=True), FRAMES), triangle(FRAMES) / 30, rtol=1e-6)
+    extended = np.c_[FRAMES, np.ones(30)]
+    both = np.append(triangle(extended[:anchor]), triangle(extended[anchor:]))
+    np.testing.assert_allclose(pattern(OuterProduct(constant=False), FRAMES), triangle(FRAMES), rtol=1e-6)
+    np.testing.assert_allclose(
+        pattern(OuterProduct(average=True), FRAMES), triangle(extended) / 30, rtol=1e-6
+    )
     np.testing.assert_allclose(pattern(MultipleOuterProducts(), FRAMES, anchor), both, rtol=1e-6)
     augmented = np.append(both, FRAMES[[max(anchor - 1, 0), anchor, anchor + 1]])
     np.testing.assert_allclose(pattern(AugmentedPattern(1, 2), FRAMES, anchor), augmented, rtol=1e-6)

@@ -15,9 +15,9 @@ def test_matches_scikit_learn_in_float64(scale, mean):
     np.testing.assert_allclose(scaled, StandardScaler().fit(exact[:150]).transform(exact[150:]), atol=1e-6)
 
 
-def test_a_constant_feature_is_only_centred():
-    model = Standardize().fit([np.full((7, 1), 0.1)] * 3)
-    np.testing.assert_allclose(model.transform([[[0.1], [1.1]]])[0], [[0], [1]])
+def test_a_constant_feature_is_centred_and_borrows_the_others_scale():
+    model = Standardize().fit([np.array([[0.1, -2], [0.1, 2]])] * 3)
+    np.testing.assert_allclose(model.transform([[[0.1, 0], [1.1, 2]]])[0], [[0, 0], [0.5, 1]])
 
 
 def test_another_width_is_refused():

@@ -7,11 +7,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_limits
 
+from seqkern.clustering.sampling import sample_frames
 from seqkern.errors import SeqkernError
 from seqkern.mixtures.density import Mixture
 from seqkern.mixtures.gaussian_mixture import GaussianMixture
 from seqkern.mixtures.points import units_of
-from seqkern.mixtures.sample import Sample, at_most, pool
+from seqkern.mixtures.sample import Sample, at_most
 from seqkern.mixtures.softmax import softmax
 from seqkern.mixtures.statistics import heaviest, sequence_statistics
 from seqkern.mixtures.variational import VariationalGaussianMixture
@@ -246,6 +247,6 @@ def test_heaviest_components_are_reweighted():
 
 def test_pooling_samples_the_joined_frames():
     frames = np.arange(100.0)[:, None]
-    sample = pool(np.split(frames, [1, 2, 30, 99]), 20, 0)
+    sample = sample_frames(np.split(frames, [1, 2, 30, 99]), 20, 0)
     assert len(np.unique(sample)) == 20
     np.testing.assert_array_equal(sample, at_most(frames, 20, 0))

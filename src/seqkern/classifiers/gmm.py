@@ -6,12 +6,13 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from seqkern.classifiers.generative import GenerativeClassifier
+from seqkern.clustering.sampling import sample_frames
 from seqkern.errors import SeqkernError
 from seqkern.mixtures.density import Mixture
 from seqkern.mixtures.gaussian_mixture import GaussianMixture
 from seqkern.mixtures.moments import CovarianceType
 from seqkern.mixtures.points import units_of
-from seqkern.mixtures.sample import Init, pool
+from seqkern.mixtures.sample import Init
 from seqkern.mixtures.statistics import heaviest, mean_log_likelihoods
 from seqkern.mixtures.variational import VariationalGaussianMixture
 from seqkern.parameters import Count, NonNegative, Positive, Seed
@@ -65,7 +66,7 @@ class GMMClassifier(GenerativeClassifier):
         scale, settings = units_of(arrays).scale, self._settings("n_heaviest")
 
         def fit(index: int, members: list[Array]) -> GaussianMixture:
-            frames = pool(members, self.max_frames, self.random_state)
+            frames = sample_frames(members, self.max_frames, self.random_state)
             if resume:
                 return self.models_[index].set_params(**settings).continue_fit(frames, scale=scale)
             return GaussianMixture(**settings).fit(frames, scale=scale)
@@ -111,7 +112,7 @@ class VariationalGMMClassifier(GenerativeClassifier):
         scale, settings = units_of(arrays).scale, self._settings()
 
         def fit(_: int, members: list[Array]) -> VariationalGaussianMixture:
-            frames = pool(members, self.max_frames, self.random_state)
+            frames = sample_frames(members, self.max_frames, self.random_state)
             return VariationalGaussianMixture(**settings).fit(frames, scale=scale)
 
         self._fit_classes(arrays, targets, fit)

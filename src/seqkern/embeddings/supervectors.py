@@ -5,9 +5,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from seqkern.clustering.sampling import sample_frames
 from seqkern.estimators import SequenceTransformer, StatelessTransformer
 from seqkern.mixtures.gaussian_mixture import GaussianMixture
-from seqkern.mixtures.sample import Init, pool
+from seqkern.mixtures.sample import Init
 from seqkern.mixtures.statistics import heaviest, sequence_statistics
 from seqkern.parallel import blocks
 from seqkern.parameters import Count, NonNegative, Positive, Seed, check_parameters
@@ -32,7 +33,7 @@ class BackgroundStatistics(SequenceTransformer):
 
     def __init__(
         self,
-        n_components: Count = 128,
+        n_components: Count = 32,
         *,
         max_iter: Count = 10,
         tol: NonNegative = 0.0,
@@ -78,7 +79,7 @@ class BackgroundStatistics(SequenceTransformer):
 
     def _frames(self, X: Sequences) -> Array:
         check_parameters(self)
-        return pool(frame_arrays(X), self.max_frames, self.random_state)
+        return sample_frames(frame_arrays(X), self.max_frames, self.random_state)
 
     def _settings(self) -> dict[str, Any]:
         return {name: value for name, value in self.get_params().items() if name != "n_heaviest"}

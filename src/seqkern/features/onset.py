@@ -10,8 +10,8 @@ from seqkern.audio import has_audio, samples_of
 from seqkern.errors import SeqkernError
 from seqkern.estimators import SequenceTransformer
 from seqkern.features.front_end import records_of
-from seqkern.features.scaling import mean_and_scale
 from seqkern.features.spectra import band_powers, frame_starts, mel_filters
+from seqkern.mixtures.points import units_of
 from seqkern.parallel import one_blas_thread
 from seqkern.parameters import Count, Positive, Seed, Whole, check_parameters
 from seqkern.sequences import Array, Sequences, Utterance, frame_arrays
@@ -60,7 +60,7 @@ class OnsetDetector(SequenceTransformer):
         from sklearn.neural_network import MLPClassifier
 
         check_parameters(self)
-        self.mean_, self.scale_ = mean_and_scale(frame_arrays(X))
+        self.mean_, self.scale_ = units_of(frame_arrays(X))
         inputs, is_vowel = self._examples(records_of(X))
         network = MLPClassifier(
             (self.n_hidden,),

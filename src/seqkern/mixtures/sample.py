@@ -7,6 +7,7 @@ import numpy as np
 
 from seqkern.clustering.fuzzy import fuzzy_c_means
 from seqkern.clustering.kmeans import kmeans, nearest_centres
+from seqkern.clustering.sampling import sample_frames
 from seqkern.mixtures.density import Density, Mixture, block_length
 from seqkern.mixtures.moments import Moments, diagonal_sums, full_sums, moments_of
 from seqkern.mixtures.points import Units, monomials
@@ -81,7 +82,7 @@ class Sample:
 def find_centres(parts: list[Array], n_clusters: int, init: Init, seed: int | None) -> Array:
     """`(n_clusters, n_features)`, from a subsample of standardised points that come in `parts`."""
     size = max(CLUSTERING_FRAMES_A_COMPONENT * n_clusters, LEAST_CLUSTERING_FRAMES)
-    rows = np.ascontiguousarray(pool([points.T for points in parts], size, seed))
+    rows = np.ascontiguousarray(sample_frames([points.T for points in parts], size, seed))
     if init == "kmeans":
         return kmeans(rows, n_clusters, max_iter=CLUSTERING_ITERATIONS, seed=seed)[0]
     return fuzzy_c_means(rows, n_clusters, fuzziness=FUZZINESS, max_iter=CLUSTERING_ITERATIONS, seed=seed)[0]
@@ -94,22 +95,4 @@ def cells(points: Array, centres: Array) -> Array:
 
 def at_most(frames: Array, limit: int | None, seed: int | None) -> Array:
     """All the frames, or a random `limit` of them in their order."""
-    if limit is None or len(frames) <= limit:
-        return frames
-    return frames[_draw(len(frames), limit, seed)]
-
-
-def pool(arrays: list[Array], limit: int | None, seed: int | None) -> Array:
-    """`at_most` of the sequences' frames end to end, without first joining them all."""
-    offsets = np.cumsum([0, *map(len, arrays)])
-    if limit is None or offsets[-1] <= limit:
-        return np.concatenate(arrays)
-    chosen = _draw(offsets[-1], limit, seed)
-    parts = np.split(chosen, np.searchsorted(chosen, offsets[1:-1]))
-    return np.concatenate(
-        [a[part - start] for a, part, start in zip(arrays, parts, offsets[:-1], strict=True)]
-    )
-
-
-def _draw(count: int, limit: int, seed: int | None) -> Array:
-    return np.sort(np.random.default_rng(seed).choice(count, limit, replace=False, shuffle=False))
+    return frames if limit is None or len(frames) <= limit else sample_frames([frames], limit, seed)
