@@ -1,0 +1,68 @@
+"""The docs' examples, run as they are written."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+from snakemake.utils import update_config
+from toy import ROOT
+
+from seqkern.config import Config
+from seqkern.methods.building import check_method
+from seqkern.planning.experiments import paper_studies
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.S | re.M)
+
+
+def test_the_tutorial(command, letters):
+    Path("methods.yaml").write_text(*blocks("your-data.md", "yaml"))
+    Path("mine.py").write_text(*blocks("your-data.md", "python"))
+    compared = []
+    for line in "".join(blocks("your-data.md", "sh")).splitlines():
+        # Tests download nothing, so synthetic letters stand in for the digits.
+        _, name, *arguments = (letters if word == "fsdd" else word for word in shlex.split(line))
+        printed = command(name, *arguments)
+        if name == "evaluate":
+            compared.append(set(pd.read_csv("comparison/summary.csv")["method"]))
+        if name == "predict":
+            assert len(printed.out.splitlines()) == 1 + 72
+    assert compared == [
+        {"auto", "gmm", "mean-svm", "chance"},
+        {"gmm", "small"},
+        {"small", "searched"},
+        {"mine:trees", "gmm"},
+    ]
+
+
+def test_the_python_page(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec("\n".join(blocks("python.md", "python")), names)
+    assert names["result"].summary.set_index("method")["uar"]["auto"] >= 90
+    assert Path("strokes/report.html").exists()
+
+
+@pytest.mark.parametrize("example", blocks("configuration.md", "yaml"))
+def test_the_configuration_examples(example):
+    values = yaml.safe_load((ROOT / "config.yaml").read_text())
+    before = paper_studies(Config(**values))
+    update_config(values, yaml.safe_load(example))
+    changed = [
+        e for name, study in paper_studies(Config(**values)).items() for e in study if e not in before[name]
+    ]
+    assert changed
+    for experiment in changed:
+        check_method(experiment.method)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []

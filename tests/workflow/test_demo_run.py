@@ -1,0 +1,221 @@
+"""The whole DAG on the demo corpora, once; then what Snakemake reruns after each kind of change."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import soundfile
+import yaml
+from toy import ROOT
+
+from seqkern.corpora.demo import write_letters
+from seqkern.files import lock_folder
+
+TWO_FOLDS = {"kind": "speaker-folds", "n_folds": 2}
+SMALL = {
+    "corpora": "demo",
+    "repeats": 1,
+    "protocols": dict.fromkeys(["speaker-folds", "speaker-out", "sentence-folds"], TWO_FOLDS),
+}
+LEARNING = {"extract_features", "learn_codebooks", "quantise_frames", "embed_sequences", "train_classifiers"}
+
+
+def snakemake(folder, *arguments, fails=False, config=SMALL):
+    """Gives Snakemake's output. A `src` folder in `folder` stands in for the installed package."""
+    (folder / "test.yaml").write_text(yaml.safe_dump(config))
+    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_DISABLE_JIT"}
+    finished = subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "snakemake",
+            *arguments,
+            "-s",
+            ROOT / "Snakefile",
+            "--configfile",
+            "test.yaml",
+        ],
+        cwd=folder,
+        env=environment | {"PYTHONPATH": str(folder / "src")},
+        capture_output=True,
+        text=True,
+    )
+    assert bool(finished.returncode) == fails, finished.stderr[-5000:]
+    return finished.stdout + finished.stderr
+
+
+def jobs(output):
+    """Each job as `rule` or `rule name`, without its key."""
+    found = re.findall(
+        r"^(?:local)?rule (\w+):\n(?:    (?!wildcards).*\n)*(?:    wildcards: job=(\S+))?", output, re.M
+    )
+    return {f"{rule} {re.sub(r'[.][0-9a-f]{16}$', '', name)}".strip() for rule, name in found}
+
+
+def learning(output):
+    return {job for job in jobs(output) if job.split()[0] in LEARNING}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("a project")
+    snakemake(folder, "reproduce-all")
+    return folder
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    """A copy of the finished run, without Snakemake's own records."""
+    shutil.copytree(finished / "results", tmp_path / "results", copy_function=os.link)
+    return tmp_path
+
+
+def edit_source(project, module):
+    shutil.copytree(ROOT / "src", project / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    with (project / "src/seqkern" / module).open("a") as source:
+        source.write("# edited\n")
+
+
+def test_all_47_figures_stand_beside_the_published_ones(finished):
+    tables = [pd.read_csv(finished / f"results/demo/tables/table{number}.csv") for number in range(1, 9)]
+    assert [len(table) for table in tables] == [6, 6, 4, 6, 3, 12, 4, 6]
+    for table in tables:
+        assert table.notna().all(axis=None)
+        assert table["accuracy"].between(table["ci_low"], table["ci_high"]).all()
+        assert table["corpus"].str.startswith("Synthetic").all()
+    assert tables[5]["dimension"].tolist() == [size * n for size in (78, 819) for n in range(1, 7)]
+    assert tables[6]["dimension"].tolist() == [1638, 3276, 4914, 6552]
+    assert tables[1]["accuracy"][[0, 2, 4]].tolist() == tables[0]["accuracy"][[0, 1, 5]].tolist()
+
+
+def test_a_tables_figure_is_the_mean_of_its_kept_predictions(finished):
+    predictions = pd.read_csv(finished / "results/demo/predictions/table4.csv")
+    rows = predictions.query("experiment == 'table4/compaction' and column == 'main'")
+    printed = pd.read_csv(finished / "results/demo/tables/table4.csv")["accuracy"][0]
+    assert printed == pytest.approx(100 * (rows["label"] == rows["predicted"]).mean(), abs=0.01)
+
+
+def test_every_claim_gets_a_verdict(finished):
+    claims = yaml.safe_load((ROOT / "config.yaml").read_text())["claims"]
+    verdicts = pd.read_csv(finished / "results/demo/tables/claims.csv")
+    assert set(verdicts["id"]) == {name for paper in claims.values() for name in paper}
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on PATH")
+@pytest.mark.parametrize("width", [1400, 380])
+def test_the_report_opens_offline_in_a_browser(finished, tmp_path, width):
+    from playwright.sync_api import sync_playwright
+
+    alone = Path(shutil.copy(finished / "results/demo/report.html", tmp_path)).as_uri()
+    requests = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": width, "height": 900}, offline=True)
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(alone)
+        widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.inner_text("h2") == "Findings"
+        assert "synthetic" in page.inner_text(".caution")
+    assert len(widths) == len(list(finished.glob("results/demo/figures/*.png")))
+    assert min(widths) > 0
+    assert [url for url in requests if not url.startswith("data:")] == [alone]
+
+
+def test_a_second_run_does_nothing(project):
+    assert "Nothing to be done" in snakemake(project)
+
+
+def test_another_run_name_shares_every_cached_stage(project):
+    planned = snakemake(project, "-n", config=SMALL | {"run": "second"})
+    assert "write_report" in jobs(planned)
+    assert not learning(planned)
+
+
+def test_changing_the_decay_reruns_only_what_uses_it(project):
+    config = SMALL | {"paper_settings": {"string_kernel": {"classifier": {"decay": 0.9}}}}
+    table = project / "results/demo/tables/table2.csv"
+    before = pd.read_csv(table)["accuracy"]
+    assert jobs(snakemake(project, "tables", config=config)) == {
+        "train_classifiers demo-letters.classifiers-string_svm",
+        "evaluate_study table2",
+        "write_table table2",
+        "tables",
+    }
+    changed = pd.read_csv(table)["accuracy"] != before
+    assert changed[1::2].any()
+    assert not changed[::2].any()
+    snakemake(project, "table2")
+    assert pd.read_csv(table)["accuracy"].equals(before), "going back is not served the newer result"
+
+
+def test_editing_the_hmm_source_reruns_hmms_and_not_features(project):
+    edit_source(project, "hmm/recursions.py")
+    assert learning(snakemake(project, "-n")) == {"train_classifiers demo-letters.classifiers-hmm"}
+
+
+def test_a_change_of_style_retrains_nothing(project):
+    edit_source(project, "report/style.py")
+    assert jobs(snakemake(project, "figures", "-n")) == {"draw_results", "draw_illustrations", "figures"}
+
+
+@pytest.mark.parametrize(
+    ("target", "last"),
+    [("features", "extract_features"), ("codebooks", "learn_codebooks"), ("table6", "write_table")],
+)
+def test_a_stage_or_table_can_be_asked_for_alone(tmp_path, target, last):
+    rules = {job.split()[0] for job in jobs(snakemake(tmp_path, target, "-n"))}
+    assert last in rules
+    assert rules.isdisjoint({"quantise_frames", "write_report"})
+
+
+def test_isolet_replaces_an4_and_a_replaced_recording_is_read_again(tmp_path):
+    write_letters(tmp_path / "my isolet", count=90)
+    config = {"isolet": "my isolet", "fold_jobs": 1, "feature_jobs": 2}
+    snakemake(tmp_path, "results/papers/scores/further.csv", config=config)
+    scores = pd.read_csv(tmp_path / "results/papers/scores/further.csv")
+    assert set(zip(scores["corpus"], scores["protocol"], scores["n"], strict=True)) == {
+        ("ISOLET E-set (synthetic)", "given split", 18)
+    }
+    recording = next((tmp_path / "my isolet").rglob("*.wav"))
+    times = recording.stat()
+    samples, rate = soundfile.read(recording)
+    soundfile.write(recording, samples[::-1], rate)
+    os.utime(recording, ns=(times.st_atime_ns, times.st_mtime_ns))
+    planned = jobs(snakemake(tmp_path, "results/papers/scores/further.csv", "-n", config=config))
+    assert {"extract_features isolet-eset.features-front_end", "evaluate_study further"} <= planned
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"repeat": 3}, "repeat: there is no such key"),
+        ({"engine": "fast"}, "engine: Input should be 'native' or 'pomegranate'"),
+        ({"run": "../up"}, "run: String should match"),
+        ({"run": "reference"}, "is taken"),
+        ({"paper_settings": {"string_kernel": {"classifier": {"decai": 1}}}}, "Did you mean 'decay'"),
+        ({"paper_settings": {"string_kernel": {"classifier": {"decay": 2}}}}, "decay=2"),
+        ({"tables": {"table1": {"rows": {"input": {"method": "dhm"}}}}}, "tables.table1.rows.input"),
+    ],
+)
+def test_a_bad_config_is_named_before_any_work(tmp_path, change, message):
+    output = snakemake(tmp_path, config=SMALL | change, fails=True)
+    assert message in output
+    assert "Traceback" not in output
+    assert not jobs(output)
+
+
+def test_a_second_run_at_the_same_time_is_refused(tmp_path):
+    with lock_folder(tmp_path / "results"):
+        assert "Another run" in snakemake(tmp_path, fails=True)
+
+
+def test_a_folder_of_the_users_own_is_left_alone(tmp_path):
+    (tmp_path / "results/demo").mkdir(parents=True)
+    (tmp_path / "results/demo/report.html").write_text("mine")
+    assert "didn't make" in snakemake(tmp_path, fails=True)
