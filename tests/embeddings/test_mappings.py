@@ -36,7 +36,8 @@ def pattern(mapping, frames, anchor=None, sound=None):
 
 
 def triangle(frames):
-    return sum((np.outer(frame, frame) for frame in frames), np.zeros((3, 3)))[np.triu_indices(3)]
+    width = frames.shape[1]
+    return sum((np.outer(frame, frame) for frame in frames), np.zeros((width, width)))[np.triu_indices(width)]
 
 
 def static_frames_at(starts):
