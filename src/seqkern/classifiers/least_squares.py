@@ -14,6 +14,8 @@ from seqkern.sequences import Array
 TOLERANCE = 1e-3
 # Stopping early only regularises, and bounds the time.
 MAX_ITERATIONS = 150
+# One class may be solved exactly while the others go on.
+TINY = 1e-100
 
 
 def solve_on_gram(gram: Array, goals: Array, penalties: Array) -> Array:
@@ -29,13 +31,13 @@ def solve_on_rows(rows: Sequence[Array], goals: Array, penalties: Array) -> Arra
     first = error = np.square(residual).sum(axis=0)
     for _ in range(MAX_ITERATIONS):
         image = _gram_times(rows, direction) + direction.sum(axis=0) + direction / penalties[:, None]
-        step = error / (direction * image).sum(axis=0)
+        step = error / ((direction * image).sum(axis=0) + TINY)
         dual += step * direction
         residual -= step * image
         previous, error = error, np.square(residual).sum(axis=0)
         if (error <= TOLERANCE**2 * first).all():
             break
-        direction = residual + error / previous * direction
+        direction = residual + error / (previous + TINY) * direction
     return dual
 
 

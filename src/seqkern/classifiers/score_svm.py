@@ -47,7 +47,7 @@ class ScoreVectorSVM(SequenceClassifier):
         *,
         scales: Grid = (0.01, 0.05),
         kernels: Kernels = ("linear", "gaussian"),
-        C: Grid = (10.0, 100.0, 1000.0),
+        C: Grid = (10.0, 100.0, 1000.0, 10000.0),
         gammas: Grid = (0.25,),
         degree: Count = 3,
         standardize: bool = True,
