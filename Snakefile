@@ -18,7 +18,7 @@ if "comparison" not in config:
 
 PLAN = start(config, sys.argv, workflow.is_main_process)
 RUN = PLAN.folder
-JOB = "{sys.executable:q} -m seqkern.stages {input[0]:q} {output:q} >{log:q} 2>&1"
+JOB = "{params.python:q} -m seqkern.stages {input.spec:q} {output:q} >{log:q} 2>&1"
 
 
 wildcard_constraints:

@@ -413,7 +413,7 @@ claims:
       subject: table1/gaussian-classwise
       beats: [table1/input]
     explicit-polynomial:
-      text: They do better on an explicit polynomial codebook than on a k-means one.
+      text: Discrete HMMs do better on an explicit polynomial codebook than on a k-means one.
       subject: table1/polynomial-explicit
       beats: [table1/input]
     gaussian-over-polynomial:
@@ -442,7 +442,7 @@ claims:
       subject: table4/multiple-shift
       beats: [table4/shift, table4/compaction]
     multiple-shift-as-hmm:
-      text: Multiple varying shifts do as well as continuous HMMs.
+      text: Multiple varying shifts and continuous HMMs score about the same.
       subject: table4/multiple-shift
       equals: [table3/input-cdhmm]
     multiple-outer:

@@ -67,7 +67,7 @@ def kill_repeatedly(scratch: Path, kills: int, seconds: float, wanted: dict[str,
         folder = scratch / f"killed-{runs}"
         while done < kills:
             process = start(folder)
-            time.sleep(rng.uniform(0.5, seconds / 2.5))
+            time.sleep(rng.uniform(0.5, min(seconds / 2.5, 10)))
             if process.poll() is not None:
                 break
             os.killpg(process.pid, signal.SIGKILL)

@@ -36,7 +36,10 @@ def with_tree(source, target, change):
 def test_a_released_model_still_gives_its_answers(path):
     expected = storage.load(path.with_suffix(".answers"))
     answers = getattr(seqkern.load_model(path), expected["call"])(expected["X"])
-    np.testing.assert_allclose(answers, expected["answers"], rtol=1e-3, atol=5e-3)
+    if isinstance(answers, dict):
+        assert answers == expected["answers"]
+    else:
+        np.testing.assert_allclose(answers, expected["answers"], rtol=1e-3, atol=5e-3)
 
 
 def test_every_stored_kind_has_a_fixture():

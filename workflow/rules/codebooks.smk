@@ -1,7 +1,7 @@
 rule learn_codebooks:
     """Cluster each training fold's frames."""
     input:
-        inputs_of("codebook"),
+        unpack(inputs_of("codebook")),
     output:
         f"{CACHE}/codebook/{{job}}.done",
     log:
@@ -14,6 +14,8 @@ rule learn_codebooks:
     resources:
         mem_mb=PLAN.config.memory_mb,
         runtime=PLAN.config.minutes,
+    params:
+        python=sys.executable,
     shell:
         JOB
 
@@ -21,7 +23,7 @@ rule learn_codebooks:
 rule quantise_frames:
     """Frames to symbols, under each fold's codebook."""
     input:
-        inputs_of("quantise"),
+        unpack(inputs_of("quantise")),
     output:
         f"{CACHE}/quantise/{{job}}.done",
     log:
@@ -34,5 +36,7 @@ rule quantise_frames:
     resources:
         mem_mb=PLAN.config.memory_mb,
         runtime=PLAN.config.minutes,
+    params:
+        python=sys.executable,
     shell:
         JOB

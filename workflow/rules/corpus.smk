@@ -1,7 +1,7 @@
 rule prepare_corpus:
     """Find or fetch a corpus, verify it, align its letters and list it."""
     input:
-        inputs_of("corpus"),
+        unpack(inputs_of("corpus")),
     output:
         f"{CACHE}/corpus/{{job}}.json",
     log:
@@ -14,5 +14,7 @@ rule prepare_corpus:
     resources:
         mem_mb=PLAN.config.memory_mb,
         runtime=PLAN.config.minutes,
+    params:
+        python=sys.executable,
     shell:
         JOB

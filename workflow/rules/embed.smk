@@ -1,7 +1,7 @@
 rule embed_sequences:
     """Sequences to vectors or statistics, and the onset detector."""
     input:
-        inputs_of("embed"),
+        unpack(inputs_of("embed")),
     output:
         f"{CACHE}/embed/{{job}}.done",
     log:
@@ -14,5 +14,7 @@ rule embed_sequences:
     resources:
         mem_mb=PLAN.config.memory_mb,
         runtime=PLAN.config.minutes,
+    params:
+        python=sys.executable,
     shell:
         JOB

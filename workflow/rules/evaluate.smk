@@ -1,7 +1,7 @@
 rule evaluate_study:
     """Pool the folds into predictions, and scores with intervals."""
     input:
-        inputs_of("evaluate"),
+        unpack(inputs_of("evaluate")),
     output:
         f"{RUN}/scores/{{job}}.csv",
         f"{RUN}/predictions/{{job}}.csv",
@@ -15,5 +15,7 @@ rule evaluate_study:
     resources:
         mem_mb=1000,
         runtime=PLAN.config.minutes,
+    params:
+        python=sys.executable,
     shell:
         JOB

@@ -1,7 +1,7 @@
 rule extract_features:
     """Waveforms to frames, once for all folds."""
     input:
-        inputs_of("features"),
+        unpack(inputs_of("features")),
     output:
         f"{CACHE}/features/{{job}}.done",
     log:
@@ -14,5 +14,7 @@ rule extract_features:
     resources:
         mem_mb=PLAN.config.memory_mb,
         runtime=PLAN.config.minutes,
+    params:
+        python=sys.executable,
     shell:
         JOB

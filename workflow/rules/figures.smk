@@ -1,7 +1,7 @@
 rule draw_results:
     """Sweeps, confusions and comparisons, from predictions alone."""
     input:
-        inputs_of("figures"),
+        unpack(inputs_of("figures")),
     output:
         figure_files(PLAN.captions),
     log:
@@ -14,6 +14,8 @@ rule draw_results:
     resources:
         mem_mb=1000,
         runtime=PLAN.config.minutes,
+    params:
+        python=sys.executable,
     shell:
         JOB
 
@@ -21,7 +23,7 @@ rule draw_results:
 rule draw_illustrations:
     """The figures that explain the methods."""
     input:
-        inputs_of("illustrations"),
+        unpack(inputs_of("illustrations")),
     output:
         figure_files(figures.ILLUSTRATIONS),
     log:
@@ -34,5 +36,7 @@ rule draw_illustrations:
     resources:
         mem_mb=1000,
         runtime=PLAN.config.minutes,
+    params:
+        python=sys.executable,
     shell:
         JOB

@@ -4,7 +4,7 @@ report: "../captions/workflow.rst"
 rule write_report:
     """One page that opens offline."""
     input:
-        inputs_of("report"),
+        unpack(inputs_of("report")),
     output:
         f"{RUN}/report.html",
     log:
@@ -17,5 +17,7 @@ rule write_report:
     resources:
         mem_mb=1000,
         runtime=PLAN.config.minutes,
+    params:
+        python=sys.executable,
     shell:
         JOB

@@ -1,7 +1,7 @@
 rule write_table:
     """One table as CSV, Markdown and LaTeX."""
     input:
-        inputs_of("table"),
+        unpack(inputs_of("table")),
     output:
         report(f"{RUN}/tables/{{job}}.csv", caption="../captions/table.rst", category="Tables"),
         f"{RUN}/tables/{{job}}.md",
@@ -18,6 +18,8 @@ rule write_table:
     resources:
         mem_mb=1000,
         runtime=PLAN.config.minutes,
+    params:
+        python=sys.executable,
     shell:
         JOB
 
@@ -25,7 +27,7 @@ rule write_table:
 rule judge_claims:
     """Test each claim of the papers."""
     input:
-        inputs_of("claims"),
+        unpack(inputs_of("claims")),
     output:
         report(f"{RUN}/tables/claims.csv", caption="../captions/claims.rst", category="Tables"),
         f"{RUN}/tables/claims.md",
@@ -40,6 +42,8 @@ rule judge_claims:
     resources:
         mem_mb=1000,
         runtime=PLAN.config.minutes,
+    params:
+        python=sys.executable,
     shell:
         JOB
 
@@ -47,7 +51,7 @@ rule judge_claims:
 rule write_leaderboard:
     """Our methods beside the peers."""
     input:
-        inputs_of("leaderboard"),
+        unpack(inputs_of("leaderboard")),
     output:
         report(f"{RUN}/tables/leaderboard.csv", caption="../captions/leaderboard.rst", category="Tables"),
         f"{RUN}/tables/leaderboard.md",
@@ -62,5 +66,7 @@ rule write_leaderboard:
     resources:
         mem_mb=1000,
         runtime=PLAN.config.minutes,
+    params:
+        python=sys.executable,
     shell:
         JOB

@@ -1,7 +1,7 @@
 rule train_classifiers:
     """Fit on each training fold, and score its test side."""
     input:
-        inputs_of("train"),
+        unpack(inputs_of("train")),
     output:
         f"{CACHE}/train/{{job}}.done",
     log:
@@ -14,5 +14,7 @@ rule train_classifiers:
     resources:
         mem_mb=PLAN.config.memory_mb,
         runtime=PLAN.config.minutes,
+    params:
+        python=sys.executable,
     shell:
         JOB

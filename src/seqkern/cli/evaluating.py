@@ -27,9 +27,9 @@ from seqkern.report.comparison import Evaluation
 from seqkern.report.ownership import WORK_FOLDER, publishing
 from seqkern.splits import Fold
 
-# Up to this size, folds run in processes side by side. Past it, one process at a time has all the cores,
-# since each holds the whole corpus.
-_MOST_SEQUENCES_SIDE_BY_SIDE = 5000
+# Below the first size, starting a process costs more than its share of the folds. Above the second, processes
+# side by side would each hold the whole corpus, so one at a time has all the cores.
+_FEW_SEQUENCES, _MANY_SEQUENCES = 300, 5000
 
 
 def evaluate(
@@ -65,14 +65,9 @@ def evaluate(
         corpus_file = work / "corpus.json"
         if not corpus_file.exists() or not Corpus.load(corpus_file).table.equals(corpus.table):
             corpus.save(corpus_file)
-        small = len(corpus) <= _MOST_SEQUENCES_SIDE_BY_SIDE
-        jobs = len(folds) if profile else min(cores, len(folds)) if small else 1
         config = {
             "run": "comparison",
-            "threads": max(1, cores // jobs),
-            "fold_jobs": jobs,
-            "feature_jobs": jobs,
-            "memory_mb": 2000 if small else 8000,
+            **_resources(len(corpus), len(folds), cores, on_cluster=bool(profile)),
             "methods": {name: method.model_dump(exclude_defaults=True) for name, method in methods.items()},
             "comparison": {
                 "corpus_file": corpus_file.name,
@@ -94,6 +89,16 @@ def evaluate(
         write_csv(_with_folds(corpus, folds).manifest(out), drafts / "folds.csv")
     print("\n\n".join(sheet.text() for sheet in [result.ranking_sheet(), *result.breakdown_sheets()]))
     say(f"The report is {out / 'report.html'}")
+
+
+def _resources(n_sequences: int, n_folds: int, cores: int, on_cluster: bool) -> dict[str, int]:
+    many = n_sequences > _MANY_SEQUENCES
+    if n_sequences < _FEW_SEQUENCES:
+        jobs, threads = 1, 1
+    else:
+        jobs = n_folds if on_cluster else 1 if many else min(cores, n_folds)
+        threads = max(1, cores // jobs)
+    return {"feature_jobs": jobs, "fold_jobs": jobs, "threads": threads, "memory_mb": 8000 if many else 2000}
 
 
 def _across(training: Corpus, testing: Corpus) -> tuple[Corpus, list[str]]:

@@ -64,9 +64,9 @@ class Plan:
         if not config.comparison:
             self._add_reporting()
 
-    def inputs(self, rule: str, name: str = "all") -> list[str]:
-        job = self.jobs[rule].get(name)
-        return [job.spec_file, *job.inputs] if job else []
+    def inputs(self, rule: str, name: str) -> dict[str, Any]:
+        job = self.jobs[rule][name]
+        return {"spec": job.spec_file, "files": job.inputs}
 
     def outputs(self, rule: str) -> list[str]:
         """What a cached rule makes for this run."""

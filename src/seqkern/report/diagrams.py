@@ -52,7 +52,7 @@ def draw_letter(title: str, sound: Waveform, frames: pd.DataFrame, known_onset: 
             color=COLOURS[0],
             linewidth=2,
             linestyle="--",
-            label="Corpus's onset (model-labelled)",
+            label="Onset from the aligner, or the synthesiser",
         )
     above.set_ylabel("Frequency (Hz)")
     above.grid(visible=False)

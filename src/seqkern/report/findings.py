@@ -1,10 +1,9 @@
-"""The verdicts on the papers' claims, as a table."""
+"""The verdicts on the papers' claims, as tables."""
 
 import pandas as pd
 
 from seqkern.evaluation.results import METRIC_TITLES
 from seqkern.report.sheet import Sheet, p_value
-from seqkern.report.tables import column_title
 
 METHOD = (
     "A verdict needs a paired test that swaps two methods' results by speaker, with Holm's correction over one "
@@ -13,25 +12,31 @@ METHOD = (
 )
 
 
-def findings_sheet(verdicts: pd.DataFrame, title: str = "The papers' claims") -> Sheet:
-    """Each claim under the paper's protocol and settings, with the verdict of the column beside it."""
-    rows = []
-    for _, both in verdicts.groupby(["paper", "id"], sort=False):
-        main, *others = both.itertuples()
-        interval = f"{main.difference:+.1f} ({main.ci_low:+.1f} to {main.ci_high:+.1f})".replace("-", "−")
-        beside = [
-            f"{other.verdict} ({column_title(other.protocol, other.settings).lower()})" for other in others
+def findings_sheets(verdicts: pd.DataFrame) -> list[Sheet]:
+    """A sheet for each paper and corpus: the paper's own protocol and settings, then the verdict beside it."""
+    sheets = [_sheet(family) for _, family in verdicts.groupby(["paper", "corpus"], sort=False)]
+    sheets[-1].notes.append(METHOD)
+    return sheets
+
+
+def _sheet(verdicts: pd.DataFrame) -> Sheet:
+    (_, main), *beside = verdicts.groupby("column", sort=False)
+    first = main.iloc[0]
+    header = ["Claim", "Verdict"]
+    for _, column in beside:
+        defaults = column["settings"].iloc[0] == "defaults"
+        header.append("With the library's defaults" if defaults else column["protocol"].iloc[0].capitalize())
+    others = [dict(zip(column["id"], column["verdict"], strict=True)) for _, column in beside]
+    rows = [
+        [
+            line.claim + ("" if line.protocol == first["protocol"] else f" ({line.protocol})"),
+            line.verdict,
+            *(other.get(line.id, "–") for other in others),
+            line.rival,
+            f"{line.difference:+.1f} ({line.ci_low:+.1f} to {line.ci_high:+.1f})".replace("-", "−"),
+            p_value(line.p_holm),
         ]
-        rows.append(
-            [
-                main.claim,
-                main.verdict,
-                f"{main.corpus}, {main.protocol}",
-                "; ".join(beside) or "–",
-                main.rival,
-                f"{METRIC_TITLES[main.metric]} {interval}",
-                p_value(main.p_holm),
-            ]
-        )
-    header = ["Claim", "Verdict", "Corpus and protocol", "Beside it", "Against", "Difference, points", "p"]
-    return Sheet(title, header, rows, n_labels=5, notes=[METHOD])
+        for line in main.itertuples()
+    ]
+    header += ["Against", f"{METRIC_TITLES[first['metric']]}, difference", "p"]
+    return Sheet(f"{first['paper']}: {first['corpus']}, {first['protocol']}", header, rows, len(header) - 2)

@@ -60,11 +60,12 @@ class Sheet:
         ]
         return "\n".join([self.title, *lines])
 
-    def save(self, numbers: pd.DataFrame, csv_file: Path) -> None:
-        """Write the numbers as CSV, and this sheet beside them as .md and .tex."""
-        write_text(csv_file.with_suffix(".md"), self.markdown())
-        write_text(csv_file.with_suffix(".tex"), self.latex())
-        write_csv(numbers, csv_file)
+
+def save_sheets(sheets: list[Sheet], numbers: pd.DataFrame, csv_file: Path) -> None:
+    """Write the numbers as CSV, and the sheets beside them as .md and .tex."""
+    write_text(csv_file.with_suffix(".md"), "\n".join(sheet.markdown() for sheet in sheets))
+    write_text(csv_file.with_suffix(".tex"), "\n".join(sheet.latex() for sheet in sheets))
+    write_csv(numbers, csv_file)
 
 
 def with_interval(value: float, low: float, high: float) -> str:

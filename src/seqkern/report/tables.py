@@ -58,7 +58,7 @@ def table_sheet(name: str, table: Table, scores: pd.DataFrame) -> Sheet:
     return Sheet(title, [*labels, *cells], rows, labels.shape[1], notes)
 
 
-def column_title(protocol: str, settings: str) -> str:
+def _column_title(protocol: str, settings: str) -> str:
     return f"{protocol[:1].upper()}{protocol[1:]}, {_SETTINGS[settings]}"
 
 
@@ -74,7 +74,7 @@ def _shown_columns(table: Table, numbers: pd.DataFrame) -> dict[str, list[str]]:
         if f"{prefix}protocol" not in numbers:
             continue
         protocol = numbers[f"{prefix}protocol"].dropna().iloc[0]
-        title = column_title(protocol, column.settings) if settings_differ else protocol.capitalize()
+        title = _column_title(protocol, column.settings) if settings_differ else protocol.capitalize()
         values = numbers[[prefix + field for field in METRIC_COLUMNS[table.metric]]]
         shown[title] = [with_interval(*line) for line in values.to_numpy()]
         if table.corpus == "letters" and table.metric == "accuracy":  # AN4's classes are far from even.

@@ -8,7 +8,8 @@ import pandas as pd
 from seqkern.config import Config
 from seqkern.evaluation.claims import judge
 from seqkern.evaluation.results import read_results
-from seqkern.report.findings import findings_sheet
+from seqkern.report.findings import findings_sheets
+from seqkern.report.sheet import save_sheets
 
 
 def run(spec: dict[str, Any], outputs: list[Path]) -> None:
@@ -36,4 +37,4 @@ def run(spec: dict[str, Any], outputs: list[Path]) -> None:
                     )
                 )
     verdicts = pd.concat(families).round({"difference": 2, "ci_low": 2, "ci_high": 2, "p": 5, "p_holm": 5})
-    findings_sheet(verdicts).save(verdicts, outputs[0])
+    save_sheets(findings_sheets(verdicts), verdicts, outputs[0])

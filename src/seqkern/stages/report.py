@@ -11,7 +11,7 @@ from seqkern.config import Config
 from seqkern.corpora.corpus import Corpus
 from seqkern.evaluation.results import read_results
 from seqkern.files import write_text
-from seqkern.report.findings import findings_sheet
+from seqkern.report.findings import findings_sheets
 from seqkern.report.leaderboard import leaderboard_sheet
 from seqkern.report.pages import inline_png, render
 from seqkern.report.tables import table_sheet
@@ -29,7 +29,7 @@ def run(spec: dict[str, Any], outputs: list[Path]) -> None:
         "papers.html",
         synthetic=any(corpus.synthetic for corpus in corpora),
         counts=Counter(verdicts.drop_duplicates(["paper", "id"])["verdict"]),
-        findings=[findings_sheet(rows, paper) for paper, rows in verdicts.groupby("paper", sort=False)],
+        findings=findings_sheets(verdicts),
         tables=tables,
         figures=[
             (inline_png((folder / "figures" / f"{name}.png").read_bytes()), caption)
