@@ -1,6 +1,8 @@
 # Every target sets up .venv by itself, with the machine's python3 and pip.
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint envs/constraints.txt
+PYTEST := $(BIN)/python -m pytest -q --numprocesses 2 --dist loadfile
+ALGORITHMS := $(addprefix tests/,classifiers clustering embeddings features hmm kernels mixtures)
 
 .PHONY: demo test check coverage bench reference leaderboard extras
 
@@ -9,7 +11,7 @@ demo: .venv/.core
 	@echo "Open results/demo/report.html"
 
 test: .venv/.test
-	$(BIN)/python -m pytest -q --numprocesses 2 --dist loadfile
+	$(PYTEST)
 
 check: .venv/.check
 	$(BIN)/ruff check .
@@ -19,9 +21,10 @@ check: .venv/.check
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint --config corpora=demo
 
-# Numba is off, so that lines inside compiled functions are counted.
+# The algorithms run with Numba off, so that compiled lines are counted. Whole jobs would take hours that way.
 coverage: .venv/.test extras
-	NUMBA_DISABLE_JIT=1 $(BIN)/python -m pytest -q --numprocesses 2 --dist loadfile --cov --cov-fail-under 90
+	NUMBA_DISABLE_JIT=1 $(PYTEST) $(ALGORITHMS) --cov --cov-report=
+	$(PYTEST) $(addprefix --ignore=,$(ALGORITHMS)) --cov --cov-append --cov-report=term:skip-covered --cov-fail-under=90
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks.hot_paths

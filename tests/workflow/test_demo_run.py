@@ -28,7 +28,6 @@ LEARNING = {"extract_features", "learn_codebooks", "quantise_frames", "embed_seq
 def snakemake(folder, *arguments, fails=False, config=SMALL):
     """Gives Snakemake's output. A `src` folder in `folder` stands in for the installed package."""
     (folder / "test.yaml").write_text(yaml.safe_dump(config))
-    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_DISABLE_JIT"}
     finished = subprocess.run(
         [
             sys.executable,
@@ -41,7 +40,7 @@ def snakemake(folder, *arguments, fails=False, config=SMALL):
             "test.yaml",
         ],
         cwd=folder,
-        env=environment | {"PYTHONPATH": str(folder / "src")},
+        env=os.environ | {"PYTHONPATH": str(folder / "src")},
         capture_output=True,
         text=True,
     )

@@ -12,8 +12,7 @@ from seqkern.protocol import Protocol, ProtocolKind
 from seqkern.splits import Fold
 
 _MOST_NAMED = 8
-# With fewer, even a clean sweep can't give a two-sided p below 0.05.
-_FEWEST_SPEAKERS_FOR_A_TEST = 6
+_SPEAKERS_FOR_FAIR_INTERVALS = 6
 
 
 def default_protocol(table: pd.DataFrame) -> ProtocolKind:
@@ -38,10 +37,8 @@ def caveats(table: pd.DataFrame, protocol: Protocol, folds: list[Fold]) -> list[
     if shared := _shared_speakers(table, folds):
         notes.append(f"This is not a figure for new speakers. On both sides: {listed(shared)}.")
     tested = np.unique(np.concatenate([test for _, test in folds]))
-    if 1 < (speakers := table["speaker"].iloc[tested].nunique()) < _FEWEST_SPEAKERS_FOR_A_TEST:
-        notes.append(
-            f"With {speakers} test speakers, intervals are rough and no paired test can reach p < 0.05."
-        )
+    if 1 < (speakers := table["speaker"].iloc[tested].nunique()) < _SPEAKERS_FOR_FAIR_INTERVALS:
+        notes.append(f"With {speakers} test speakers, the intervals are rough.")
     if tied := int(pd.Series(tie_groups(table)).duplicated(keep=False).sum()):
         action = (
             "training leaves out those of test rows" if protocol.kind == "given" else "they stay in one fold"

@@ -8,6 +8,7 @@ import pandas as pd
 
 from seqkern.corpora.corpus import Corpus
 from seqkern.corpora.sheets import write_csv
+from seqkern.evaluation.claims import SIGNIFICANCE
 from seqkern.evaluation.ranking import break_down, confusions, rank
 from seqkern.evaluation.results import METRIC_COLUMNS, METRIC_TITLES
 from seqkern.files import write_text
@@ -114,12 +115,18 @@ class Evaluation:
             for line in self.summary.to_dict("records")
         ]
         first = self.summary.iloc[0]
-        unit = "speaker" if self.predictions["speaker"].nunique() > 1 else "sequence"
+        n_speakers = self.predictions["speaker"].nunique()
+        unit = "speaker" if n_speakers > 1 else "sequence"
         note = (
             f"Per cent, with 95% intervals from resampling {unit}s. UAR is the mean of the classes' recalls. p is for "
             f"the difference in {METRIC_TITLES[self.metric]} from the first method, swapping results by {unit}, with "
             "Holm's correction. Seconds cover all folds. The best of several scores is a little optimistic."
         )
+        least_p = 2.0 ** (1 - n_speakers) * (len(self.summary) - 1)
+        if n_speakers > 1 and least_p >= SIGNIFICANCE:
+            note += (
+                f" With {n_speakers} speakers and this many methods, no p can be below {min(least_p, 1):.2g}."
+            )
         header = ["Method", "Accuracy", "UAR", "From first", "p", "Seconds"]
         return Sheet(f"{first['corpus']}, {first['protocol']}", header, rows, notes=[note])
 
