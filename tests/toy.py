@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from seqkern.config import Config
 from seqkern.methods.catalogue import built_in
@@ -47,14 +48,37 @@ def write_strokes(folder, names=None, **settings):
     return folder / "strokes.csv"
 
 
+def tiny_encoder(kind, folder, seed=0):
+    """Save a three-layer model with random weights, and return it."""
+    transformers = pytest.importorskip("transformers")
+    pytest.importorskip("torch").manual_seed(seed)
+    if kind == "whisper":
+        sizes = {"attention_heads": 2, "ffn_dim": 16, "layers": 3}
+        sides = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
+        model = transformers.WhisperForConditionalGeneration(transformers.WhisperConfig(d_model=8, **sides))
+    else:
+        config = transformers.Wav2Vec2Config(
+            hidden_size=8,
+            num_hidden_layers=3,
+            num_attention_heads=2,
+            intermediate_size=16,
+            conv_dim=[8] * 7,
+            num_conv_pos_embedding_groups=2,
+        )
+        model = transformers.Wav2Vec2ForCTC(config)
+    model.save_pretrained(folder)
+    return model.eval()
+
+
 def run_job(job, *outputs):
     importlib.import_module(job.spec["module"]).run(job.spec, [Path(output) for output in outputs])
 
 
-def workflow_predictions(corpus, methods, protocol):
-    """The workflow's predictions, in the current folder, without Snakemake's processes."""
+def workflow_predictions(corpus, method, **settings):
+    """A method's predictions on the corpus's own split, in the current folder, without Snakemake's processes."""
     corpus.save("corpus.json")
-    config = Config(comparison={"corpus_file": "corpus.json", "methods": methods, "protocol": protocol})
+    comparison = {"corpus_file": "corpus.json", "methods": ["tested"], "protocol": {"kind": "given"}}
+    config = Config(methods={"tested": method}, comparison=comparison, **settings)
     plan = Plan(config, {"comparison": experiments.comparison(config)})
     run_job(plan.jobs["evaluate"]["comparison"], "scores.csv", "predictions.csv")
     return pd.read_csv("predictions.csv")

@@ -2,6 +2,7 @@ import sys
 
 import numpy as np
 import pytest
+from toy import tiny_encoder
 
 from seqkern import load_model, make_method, save_model
 from seqkern.errors import SeqkernError
@@ -14,35 +15,13 @@ def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("SEQKERN_CACHE", str(tmp_path / "cache"))
 
 
-def tiny(kind, folder, seed=0):
-    """Save a three-layer model with random weights, and return it."""
-    transformers = pytest.importorskip("transformers")
-    pytest.importorskip("torch").manual_seed(seed)
-    if kind == "whisper":
-        sizes = {"attention_heads": 2, "ffn_dim": 16, "layers": 3}
-        sides = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
-        model = transformers.WhisperForConditionalGeneration(transformers.WhisperConfig(d_model=8, **sides))
-    else:
-        config = transformers.Wav2Vec2Config(
-            hidden_size=8,
-            num_hidden_layers=3,
-            num_attention_heads=2,
-            intermediate_size=16,
-            conv_dim=[8] * 7,
-            num_conv_pos_embedding_groups=2,
-        )
-        model = transformers.Wav2Vec2ForCTC(config)
-    model.save_pretrained(folder)
-    return model.eval()
-
-
 def tones(pitches):
     return [np.sin(2 * np.pi * pitch * np.arange(4000) / 16000) for pitch in pitches]
 
 
 @pytest.mark.parametrize("kind", ["whisper", "wav2vec2"])
 def test_frames_are_the_whole_models_hidden_states(kind, tmp_path):
-    model = tiny(kind, tmp_path)
+    model = tiny_encoder(kind, tmp_path)
     import torch
     import transformers
 
@@ -65,7 +44,7 @@ def test_frames_are_the_whole_models_hidden_states(kind, tmp_path):
 
 
 def test_clips_are_encoded_once_unless_their_cache_is_damaged(tmp_path, monkeypatch):
-    tiny("whisper", tmp_path)
+    tiny_encoder("whisper", tmp_path)
     step = EncoderStatistics(str(tmp_path))
     [first] = step.transform(tones([200]))
     assert list(first) == ["layer1", "layer2"]
@@ -78,11 +57,11 @@ def test_clips_are_encoded_once_unless_their_cache_is_damaged(tmp_path, monkeypa
 
 def test_a_saved_model_predicts_and_refuses_other_weights(tmp_path):
     folder = tmp_path / "whisper"
-    tiny("whisper", folder)
+    tiny_encoder("whisper", folder)
     method = make_method("encoder", encoder=str(folder))
     save_model(method.fit(tones([200, 210, 220, 3000, 3010, 3020]), list("lllhhh")), tmp_path / "model")
     assert load_model(tmp_path / "model").predict(tones([3015, 205])).tolist() == ["h", "l"]
-    tiny("whisper", folder, seed=1)
+    tiny_encoder("whisper", folder, seed=1)
     with pytest.raises(SeqkernError, match="not the one that this model was trained with"):
         load_model(tmp_path / "model").predict(tones([205]))
 

@@ -1,5 +1,7 @@
 import contextlib
 import json
+import shutil
+import subprocess
 import sys
 import zipfile
 
@@ -67,9 +69,24 @@ def test_loading_imports_no_module_that_the_file_names(saved, tmp_path, monkeypa
     assert "planted" not in sys.modules
 
 
-def test_a_model_past_the_limit_is_refused_unread(saved):
-    with pytest.raises(SeqkernError, match="past the limit"):
-        storage.load(saved, limit=100)
+CAPPED = """
+import resource, sys
+from pathlib import Path
+from seqkern import storage
+cap = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + 30_000_000
+resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+storage.load(Path(sys.argv[1]))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs an address-space limit")
+@pytest.mark.parametrize(("member", "size"), [("0.npy", 9 * 2**30), ("content.json", 65 * 2**20)])
+def test_a_model_past_the_limit_is_refused_within_a_memory_cap(saved, tmp_path, member, size):
+    with zipfile.ZipFile(shutil.copy(saved, tmp_path), "a") as archive:
+        archive.getinfo(member).file_size = size
+        archive.writestr("so that the directory is written again", "")
+    loading = subprocess.run([sys.executable, "-c", CAPPED, archive.filename], capture_output=True, text=True)
+    assert "past the limit" in loading.stderr.splitlines()[-1]
 
 
 def test_a_failed_save_leaves_the_old_file(saved, tmp_path):

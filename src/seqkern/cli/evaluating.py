@@ -22,6 +22,7 @@ from seqkern.evaluation.folds import make_folds
 from seqkern.evaluation.results import read_results
 from seqkern.files import write_text
 from seqkern.methods.catalogue import DEFAULT_COMPARISON
+from seqkern.planning.keys import key_of
 from seqkern.protocol import Protocol
 from seqkern.report.comparison import Evaluation
 from seqkern.report.ownership import WORK_FOLDER, publishing
@@ -62,8 +63,11 @@ def evaluate(
 
     with publishing(out) as drafts:
         work, cores = out / WORK_FOLDER, cores or cpu_count()
-        corpus_file = work / "corpus.json"
-        if not corpus_file.exists() or not Corpus.load(corpus_file).table.equals(corpus.table):
+        # Named by its content, so that no job's result can be taken for that of other data.
+        corpus_file = (
+            work / f"corpus.{key_of(corpus.digest, corpus.title, corpus.table['path'].tolist())}.json"
+        )
+        if not corpus_file.exists():
             corpus.save(corpus_file)
         config = {
             "run": "comparison",

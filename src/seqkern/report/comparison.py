@@ -144,7 +144,7 @@ class Evaluation:
             for line in worst.to_dict("records")
         ]
         header = ["Sequence", "Speaker", "Label", "Predicted", "Margin", "Methods wrong"]
-        note = "The errors that it was surest of. One that every method makes is often a wrong label."
+        note = "The errors that it was surest of. Where every method is wrong, check the label."
         return Sheet(
             f"The worst errors of {best}", header, rows, n_labels=4, notes=[note if rows else "None."]
         )
