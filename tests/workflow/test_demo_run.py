@@ -173,6 +173,10 @@ def test_a_stage_or_table_can_be_asked_for_alone(tmp_path, target, last):
     assert rules.isdisjoint({"quantise_frames", "write_report"})
 
 
+def test_a_table_does_not_wait_for_the_sweeps(tmp_path):
+    assert not [job for job in jobs(snakemake(tmp_path, "table6", "-n")) if "supervectors" in job]
+
+
 def test_isolet_replaces_an4_and_a_replaced_recording_is_read_again(tmp_path):
     write_letters(tmp_path / "my isolet", count=90)
     config = {"isolet": "my isolet", "fold_jobs": 1, "feature_jobs": 2}

@@ -56,9 +56,14 @@ class Plan:
             for study in studies.values()
             for experiment in study
         }
-        # The leaderboard has jobs of its own, so that asking for it doesn't disturb the papers'.
-        self._add_step_jobs([e for name, study in studies.items() if name != "leaderboard" for e in study])
-        self._add_step_jobs(studies.get("leaderboard", []))
+        # Sweeps and the leaderboard have jobs of their own, so that a plain table waits for neither.
+        batches: list[list[Experiment]] = [[], [], []]
+        for name, study in studies.items():
+            batches[2 if name == "leaderboard" else 1 if "sweeps" in self._studies_behind(name) else 0] += (
+                study
+            )
+        for batch in batches:
+            self._add_step_jobs(batch)
         for name, study in studies.items():
             self._add_evaluation(name, study)
         if not config.comparison:
@@ -149,8 +154,7 @@ class Plan:
 
         papers = [name for name in self.studies if name != "leaderboard"]
         for name, table in self.config.tables.items():
-            studies = [name, "sweeps"] if any(row.best_of for row in table.rows.values()) else [name]
-            add("table", name, {"name": name, "table": table.model_dump()}, studies)
+            add("table", name, {"name": name, "table": table.model_dump()}, self._studies_behind(name))
         add("claims", "all", part_of_config("tables", "sweeps", "claims"), papers)
         add("figures", "all", part_of_config("tables", "sweeps"), papers)
         self._add_illustrations()
@@ -171,6 +175,10 @@ class Plan:
         spec = self._node_spec(corpus, targets)
         markers = [marker for key in targets for marker in self._markers[corpus, key]]
         self._add("illustrations", "all", spec, [corpus, *markers])
+
+    def _studies_behind(self, name: str) -> list[str]:
+        table = self.config.tables.get(name)
+        return [name, "sweeps"] if table and any(row.best_of for row in table.rows.values()) else [name]
 
     def _results(self, studies: list[str]) -> list[str]:
         return [

@@ -22,7 +22,7 @@ def margin(separable: bool) -> Illustration:
     points = rng.normal(size=(50, 2)) * 0.8 + np.outer(2 * sides - 1, [1.5, 1.2] if separable else [0.8, 0.6])
     svm = SVC(kernel="linear", C=1000 if separable else 1).fit(points, sides)
     slack = np.maximum(0, 1 - (2 * sides - 1) * svm.decision_function(points)).round(2)
-    figure = new_figure(5.6, 4.2, f"{'Separable' if separable else 'Overlapping'} classes (synthetic)")
+    figure = new_figure(6, 4.2, f"{'Separable' if separable else 'Overlapping'} classes (synthetic)")
     axis = figure.subplots()
     _scatter(axis, points, sides, "Class", reach=np.abs(points).max() + 0.2)
     axis.plot(
@@ -73,7 +73,7 @@ def nearest_members() -> Illustration:
     cluster = KernelKMeans(1, gamma=0.1).fit(points)
     ranks = cluster.central_members(len(points)).argsort() + 1
     centre = points.mean(axis=0)
-    figure = new_figure(5.2, 4.2, "The S members nearest a cluster's centre (synthetic)")
+    figure = new_figure(6, 4.2, "The S members nearest a cluster's centre (synthetic)")
     axis = figure.subplots()
     axis.plot(*points[ranks > 50].T, ".", color=COLOURS[-1], label="Other members")
     for (after, count), colour, marker in zip([(0, 10), (10, 50)], COLOURS, MARKERS, strict=False):
