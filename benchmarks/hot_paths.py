@@ -101,7 +101,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--only", default="", help="run the cases whose name or peer holds this text")
+    parser.add_argument(
+        "--only", default="", help="run the cases whose name or peer holds this text; other rows are kept"
+    )
     parser.add_argument("--out", type=Path, default=Path("results/benchmarks"))
     options = parser.parse_args()
     rows = []
@@ -118,6 +120,9 @@ def main() -> None:
             )
             rows.append(row)
     summary = pd.DataFrame(rows)
+    if options.only and (options.out / "summary.csv").exists():
+        both = pd.concat([pd.read_csv(options.out / "summary.csv"), summary])
+        summary = both.drop_duplicates(["case", "peer", "size", "threads"], keep="last")
     options.out.mkdir(parents=True, exist_ok=True)
     summary.to_csv(options.out / "summary.csv", index=False, float_format="%.4g")
     draw_ratios(summary, options.out / "summary")

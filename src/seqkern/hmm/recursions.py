@@ -82,19 +82,23 @@ def _add_scaled(
                         emitted[t, j, lane] = likelihoods[j, column]
         states, totals = _forward(emitted, start, transitions)
         flows, arrived = _backward(emitted, states, totals, lengths, start, transitions)
+        lengths[~(arrived > 1 - MASS_TOLERANCE)] = 0
+        # Lane by lane within a frame, because a sequence's neighbouring frames often add to the same cells.
+        logarithms, products = np.zeros(LANES), np.ones(LANES)
+        for t in range(len(emitted)):
+            for lane in range(LANES):
+                if t < lengths[lane]:
+                    column = columns[np.uint64(bounds[lane] + t)]
+                    for j in range(n_states):
+                        occupancy[j, column] += states[t, j, lane]
+                    products[lane] *= totals[t, lane]
+                    if products[lane] < FORWARD_FLOOR:
+                        logarithms[lane], products[lane] = logarithms[lane] + np.log(products[lane]), 1.0
         for lane in range(len(bounds) - 1):
-            if not arrived[lane] > 1 - MASS_TOLERANCE:
+            if lengths[lane] == 0:
                 scores[first + lane] = np.nan
                 continue
-            score, product = 0.0, 1.0
-            for t in range(lengths[lane]):
-                column = columns[np.uint64(bounds[lane] + t)]
-                for j in range(n_states):
-                    occupancy[j, column] += states[t, j, lane]
-                product *= totals[t, lane]
-                if product < FORWARD_FLOOR:
-                    score, product = score + np.log(product), 1.0
-            scores[first + lane] = score + np.log(product)
+            scores[first + lane] = logarithms[lane] + np.log(products[lane])
             for i in range(n_states):
                 starts[i] += states[0, i, lane]
                 for j in range(n_states):

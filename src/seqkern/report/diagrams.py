@@ -67,7 +67,9 @@ def draw_letter(title: str, sound: Waveform, frames: pd.DataFrame, known_onset: 
             alpha=0.5 if number % 2 else 0.2,
             linewidth=0,
         )
-        below.text(covered.mean(), 0.7 if number % 2 else 0.25, str(symbol), ha="center", va="center", fontsize=7)
+        below.text(
+            covered.mean(), 0.7 if number % 2 else 0.25, str(symbol), ha="center", va="center", fontsize=7
+        )
     below.set(xlabel="Time (s)", ylabel="Symbol", yticks=[])
     below.grid(visible=False)
     figure.legend(loc="outside lower center", ncols=2)
