@@ -95,7 +95,7 @@ tables:
     <<: &letters
       corpus: letters
       published_on: ISOLET
-      note: On another corpus, only the rankings compare.
+      note: On another corpus, only the rankings compare. The library's defaults were chosen on AN4.
       columns:
         main: {protocol: speaker-folds}
         beside: {protocol: speaker-folds, settings: defaults}

@@ -78,7 +78,9 @@ def _shown_columns(table: Table, numbers: pd.DataFrame) -> dict[str, list[str]]:
         values = numbers[[prefix + field for field in METRIC_COLUMNS[table.metric]]]
         shown[title] = [with_interval(*line) for line in values.to_numpy()]
         if table.corpus == "letters" and table.metric == "accuracy":  # AN4's classes are far from even.
-            shown[f"UAR ({column.settings})"] = [number(value, ".1f") for value in numbers[f"{prefix}uar"]]
+            shown[f"UAR with {_SETTINGS[column.settings]}"] = [
+                number(value, ".1f") for value in numbers[f"{prefix}uar"]
+            ]
         if f"{prefix}best_on_test" in numbers:
             best = numbers[f"{prefix}best_on_test"]
             shown[f"Best on test ({protocol.partition(',')[0]})"] = [number(value, ".1f") for value in best]
