@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 
@@ -35,8 +36,11 @@ def command(monkeypatch, capsys, tmp_path):
     from seqkern.cli.app import main
 
     monkeypatch.chdir(tmp_path)
+    # A real command starts afresh: without the folder, or the user's module, of the one before.
+    monkeypatch.setattr("sys.path", list(sys.path))
 
     def run(*arguments, fails=False):
+        sys.modules.pop("mine", None)
         monkeypatch.setattr("sys.argv", ["seqkern", *map(str, arguments)])
         with pytest.raises(SystemExit) as ending:
             main()

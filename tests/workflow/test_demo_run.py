@@ -177,6 +177,17 @@ def test_a_table_does_not_wait_for_the_sweeps(tmp_path):
     assert not [job for job in jobs(snakemake(tmp_path, "table6", "-n")) if "supervectors" in job]
 
 
+def test_the_leaderboard_reports_a_miss_as_a_miss_and_joins_the_report(project):
+    board = {"corpus": "demo-letters", "protocol": "speaker-folds", "methods": ["chance", "vq"]}
+    boards = yaml.safe_load((ROOT / "config.yaml").read_text())["leaderboard"]
+    config = SMALL | {"leaderboard": dict.fromkeys(boards, board | {"aims": {"chance": 50, "vq": 20}})}
+    snakemake(project, "leaderboard", config=config)
+    rows = pd.read_csv(project / "results/demo/tables/leaderboard.csv")
+    assert set(zip(rows["method"], rows["outcome"], strict=True)) == {("chance", "missed"), ("vq", "met")}
+    assert jobs(snakemake(project, config=config)) == {"write_report", "reproduce-all"}
+    assert "aim 50 missed" in (project / "results/demo/report.html").read_text()
+
+
 def test_isolet_replaces_an4_and_a_replaced_recording_is_read_again(tmp_path):
     write_letters(tmp_path / "my isolet", count=90)
     config = {"isolet": "my isolet", "fold_jobs": 1, "feature_jobs": 2}
