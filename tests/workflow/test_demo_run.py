@@ -51,7 +51,7 @@ def snakemake(folder, *arguments, fails=False, config=SMALL):
 def jobs(output):
     """Each job as `rule` or `rule name`, without its key."""
     found = re.findall(
-        r"^(?:local)?rule (\w+):\n(?:    (?!wildcards).*\n)*(?:    wildcards: job=(\S+))?", output, re.M
+        r"^(?:local)?rule ([\w-]+):\n(?:    (?!wildcards).*\n)*(?:    wildcards: job=(\S+))?", output, re.M
     )
     return {f"{rule} {re.sub(r'[.][0-9a-f]{16}$', '', name)}".strip() for rule, name in found}
 
