@@ -33,6 +33,7 @@ class Runner:
 
     def __init__(self, spec: dict[str, Any]) -> None:
         self.corpus = Corpus.load(Path(spec["corpus"]))
+        self.digest = self.corpus.digest  # Hashes the whole table, so it is taken once.
         self.nodes = {key: Node(**node) for key, node in spec["nodes"].items()}
         self.labels = np.array(self.corpus.table["label"].tolist())
         self._shards = np.array_split(np.arange(len(self.labels)), spec["parts"])
@@ -51,17 +52,13 @@ class Runner:
         return self._folds[protocol]
 
     def part_count(self, node: Node) -> int:
-        return (
-            len(self.folds(node.protocol))
-            if node.protocol
-            else 1
-            if _has_columns(node)
-            else len(self._shards)
-        )
+        if node.protocol:
+            return len(self.folds(node.protocol))
+        return 1 if _has_columns(node) else len(self._shards)
 
     def file(self, node: Node, part: int) -> Path:
         name = f"fold-{part}" if node.protocol else f"part-{part}-of-{self.part_count(node)}"
-        return STEPS / self.corpus.digest[:16] / node.key / f"{name}.zip"
+        return STEPS / self.digest[:16] / node.key / f"{name}.zip"
 
     def result(self, node: Node, part: int) -> dict[str, Any]:
         path = self.file(node, part)

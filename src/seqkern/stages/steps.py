@@ -21,4 +21,4 @@ def run(spec: dict[str, Any], outputs: list[Path]) -> None:
                 f"{node.steps[-1].name} {node.key} part {part}: {record['seconds'][node.stage]:.2f} s",
                 flush=True,
             )
-    write_text(outputs[0], runner.corpus.digest)
+    write_text(outputs[0], runner.digest)
