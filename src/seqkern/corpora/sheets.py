@@ -1,6 +1,7 @@
-"""Writing CSV that a spreadsheet shows as it is and never runs."""
+"""CSV that a spreadsheet shows as it is and never runs, and reading it back."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -23,6 +24,16 @@ def guard(cell: Any) -> Any:
 
 def unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def read_csv(path: str | Path, numbers: Collection[str] = ()) -> "pd.DataFrame":
+    """What `write_csv` wrote. Every column but `numbers` stays text, also where it is empty, `NA` or `None`."""
+    import pandas as pd
+
+    cells = pd.read_csv(path, dtype=object, na_filter=False).rename(columns=unguard)
+    return pd.DataFrame(
+        {name: pd.to_numeric(cells[name]) if name in numbers else cells[name].map(unguard) for name in cells}
+    )
 
 
 def write_csv(frame: "pd.DataFrame", target: str | Path | TextIO, *, header: bool = True) -> None:

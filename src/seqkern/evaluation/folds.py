@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from seqkern.corpora.sheets import read_csv
 from seqkern.errors import SeqkernError
 from seqkern.protocol import Protocol
 from seqkern.sequences import Array
@@ -59,7 +60,7 @@ def given_column(table: pd.DataFrame) -> str | None:
 
 def _given(table: pd.DataFrame, protocol: Protocol) -> list[Fold]:
     if protocol.folds_file:
-        listed = pd.read_csv(protocol.folds_file, dtype=str).set_index("file")["fold"]
+        listed = read_csv(protocol.folds_file).set_index("file")["fold"]
         table = table.assign(fold=[listed.get(Path(path).name, "") for path in table["path"]])
     column = given_column(table)
     if column is None:

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seqkern.corpora.sheets import unguard
+from seqkern.corpora.sheets import read_csv
 from seqkern.evaluation.statistics import correctness, estimate
 
-_TEXT = ["experiment", "column", "name", "speaker", "label", "predicted", "corpus", "protocol", "chosen"]
 # The columns that hold each metric's value and interval.
 METRIC_COLUMNS = {"accuracy": ["accuracy", "ci_low", "ci_high"], "uar": ["uar", "uar_ci_low", "uar_ci_high"]}
 METRIC_TITLES = {"accuracy": "Accuracy", "uar": "UAR"}
+_NUMBERS = {"fold", "margin", "n", "dimension", "seconds", "quantise_seconds"}.union(*METRIC_COLUMNS.values())
 
 
 def prediction_table(table: pd.DataFrame, outcomes: list[dict[str, Any]]) -> pd.DataFrame:
@@ -62,8 +62,5 @@ def corpus_title(title: str, synthetic: bool) -> str:
 
 def read_results(folder: str | Path, kind: str, studies: Iterable[str]) -> pd.DataFrame:
     """The `scores` or `predictions` of some studies of a run, with text kept as text."""
-    tables = [
-        pd.read_csv(Path(folder, kind, f"{study}.csv"), converters=dict.fromkeys(_TEXT, unguard))
-        for study in studies
-    ]
+    tables = [read_csv(Path(folder, kind, f"{study}.csv"), _NUMBERS) for study in studies]
     return pd.concat(tables, ignore_index=True)

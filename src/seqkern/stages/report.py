@@ -4,11 +4,11 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import yaml
 
 from seqkern.config import Config
 from seqkern.corpora.corpus import Corpus
+from seqkern.corpora.sheets import read_csv
 from seqkern.evaluation.results import read_results
 from seqkern.files import write_text
 from seqkern.report.findings import findings_sheets
@@ -23,7 +23,7 @@ def run(spec: dict[str, Any], outputs: list[Path]) -> None:
     tables = [table_sheet(name, table, scores) for name, table in config.tables.items()]
     if "leaderboard" in spec["studies"]:
         tables.append(leaderboard_sheet(config.leaderboard, read_results(folder, "scores", ["leaderboard"])))
-    verdicts = pd.read_csv(folder / "tables/claims.csv")
+    verdicts = read_csv(folder / "tables/claims.csv", ["difference", "ci_low", "ci_high", "p", "p_holm"])
     corpora = [Corpus.load(path) for path in spec["corpora"]]
     page = render(
         "papers.html",
