@@ -4,25 +4,20 @@ import sys
 
 from snakemake.utils import min_version
 
-from seqkern.planning import figures
-from seqkern.planning.plan import CACHE
-from seqkern.planning.start import start
+from seqkern.papers.captions import ILLUSTRATIONS
+from seqkern.papers.start import start
+from seqkern.workflow.jobs import CACHE
 
-min_version("9.10")
-
-# `seqkern evaluate` brings a whole config of its own.
-if "comparison" not in config:
-
-    configfile: f"{workflow.basedir}/config.yaml"
+min_version("9.27")
 
 
-PLAN = start(config, sys.argv, workflow.is_main_process)
+configfile: f"{workflow.basedir}/config.yaml"
+
+
+PLAN = start(config, sys.argv, in_charge=workflow.is_main_process, dry=workflow.output_settings.dryrun)
+JOBS = PLAN.jobs
+RESOURCES = dict(PLAN.config)
 RUN = PLAN.folder
-JOB = "{params.python:q} -m seqkern.stages {input.spec:q} {output:q} >{log:q} 2>&1"
-
-
-wildcard_constraints:
-    job=r"[\w.-]+",
 
 
 include: "workflow/rules/common.smk"
@@ -37,22 +32,23 @@ include: "workflow/rules/figures.smk"
 include: "workflow/rules/report.smk"
 
 
-TABLES = {name: f"{RUN}/tables/{name}.csv" for name in PLAN.config.tables}
-FIGURES = [f"{RUN}/figures/{name}.png" for name in PLAN.captions | figures.ILLUSTRATIONS]
+TABLES = {name: [f"{RUN}/tables/{name}.csv", *PLAN.stages_behind(name)] for name in PLAN.config.tables}
+FIGURES = [f"{RUN}/figures/{name}.png" for name in PLAN.captions | ILLUSTRATIONS]
+STAGES = PLAN.stages_behind(*PLAN.studies)
 TARGETS = {
-    "reproduce-all": [*TABLES.values(), *FIGURES, f"{RUN}/report.html"],
-    "corpora": PLAN.outputs("corpus"),
-    "features": PLAN.outputs("features"),
-    "codebooks": PLAN.outputs("codebook"),
-    "quantise": PLAN.outputs("quantise"),
-    "embed": PLAN.outputs("embed"),
-    "train": PLAN.outputs("train"),
-    "evaluate": [f"{RUN}/scores/{study}.csv" for study in PLAN.studies],
+    "reproduce-all": [f"{RUN}/report.html", [files[0] for files in TABLES.values()], FIGURES, STAGES],
+    "corpora": JOBS.outputs("corpus"),
+    "features": JOBS.outputs("features"),
+    "codebooks": JOBS.outputs("codebook"),
+    "quantise": JOBS.outputs("quantise"),
+    "embed": JOBS.outputs("embed"),
+    "train": JOBS.outputs("train"),
+    "evaluate": [[f"{RUN}/scores/{study}.csv" for study in PLAN.studies], STAGES],
     **TABLES,
     "tables": list(TABLES.values()),
-    "claims": f"{RUN}/tables/claims.csv",
-    "figures": FIGURES,
-    "report": f"{RUN}/report.html",
+    "claims": [f"{RUN}/tables/claims.csv", STAGES],
+    "figures": [FIGURES, STAGES],
+    "report": [f"{RUN}/report.html", STAGES],
     "leaderboard": f"{RUN}/tables/leaderboard.csv",
 }
 

@@ -53,14 +53,12 @@ methods:
   paper-gmm:
     steps:
       - name: features
-        use: seqkern.features.front_end:FrontEnd
-        learns: false
-        stage: features
+        use: FrontEnd
         params: &narrow_band {low_hz: 20, high_hz: 3000, normalize: true, denoise: true}
       # Spherical and PPCA covariances would otherwise see the largest cepstra alone.
-      - {name: scale, use: "seqkern.features.scaling:Standardize"}
+      - {name: scale, use: Standardize}
       - name: classifier
-        use: seqkern.classifiers.gmm:GMMClassifier
+        use: GMMClassifier
         params: {n_components: 64, covariance_type: diag, init: kmeans, max_iter: 1, tol: 0}
   paper-gmm-svm:
     method: supervector-svm
@@ -81,12 +79,12 @@ methods:
   # The leaderboard's peers.
   compare-svm:
     steps:
-      - {name: features, use: "benchmarks.peers:ComParE", learns: false, stage: features}
+      - {name: features, use: "benchmarks.peers:ComParE"}
       - {name: classifier, use: "benchmarks.peers:LinearSVM"}
   hmmlearn:
     steps:
-      - {name: features, use: "seqkern.features.front_end:FrontEnd", learns: false, stage: features}
-      - {name: scale, use: "seqkern.features.scaling:Standardize"}
+      - {name: features, use: FrontEnd}
+      - {name: scale, use: Standardize}
       - {name: classifier, use: "benchmarks.peers:HmmlearnClassifier"}
 
 tables:

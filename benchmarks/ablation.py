@@ -13,10 +13,10 @@ import pandas as pd
 from sklearn.metrics import accuracy_score, balanced_accuracy_score
 from sklearn.model_selection import LeaveOneGroupOut
 
-from seqkern.corpora.loading import load_corpus
-from seqkern.methods.building import make_method
-from seqkern.sequences import speakers_of, take
-from seqkern.splits import grouped_folds
+from seqkern.core.folds import grouped_folds, speakers_of
+from seqkern.core.records import take
+from seqkern.data.loading import load_corpus
+from seqkern.methods.pipelines import make_method
 
 OUT = Path("results/reference/ablation.csv")
 # Each corpus's protocol and score.

@@ -2,10 +2,10 @@
 
 from functools import cache
 
-from seqkern.audio import samples_of
-from seqkern.corpora.loading import load_corpus
+from seqkern.core.records import Array
+from seqkern.data.loading import load_corpus
 from seqkern.features.mfcc import MFCC
-from seqkern.sequences import Array
+from seqkern.io.audio import samples_of
 
 SAMPLE_RATE = 16000
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.processes import RESULTS, SEQKERN, timed
-from seqkern.corpora.loading import load_corpus
-from seqkern.corpora.sheets import write_csv
-from seqkern.methods.building import make_method
+from seqkern.data.loading import load_corpus
+from seqkern.io.tables import write_csv
 from seqkern.methods.catalogue import built_in
+from seqkern.methods.pipelines import make_method
 
 
 def measure(method: str, data: str, folder: Path) -> dict[str, object]:

@@ -10,11 +10,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from seqkern.corpora.loading import load_corpus
+from seqkern.core.folds import grouped_folds
+from seqkern.core.records import Array, Utterance, take
+from seqkern.data.loading import load_corpus
 from seqkern.features.front_end import FrontEnd
 from seqkern.features.onset import OnsetDetector, anchor_seconds
-from seqkern.sequences import Array, Utterance, take
-from seqkern.splits import grouped_folds
 
 
 def detected(train: list[Utterance], test: list[Utterance]) -> Array:

@@ -9,10 +9,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from seqkern.audio import samples_of
-from seqkern.estimators import SequenceClassifier, StatelessTransformer
-from seqkern.sequences import Array, Sequences, carry, frame_arrays, speakers_of, vector_matrix
-from seqkern.splits import inner_folds
+from seqkern.core.arrays import frame_arrays, vector_matrix
+from seqkern.core.base import SequenceClassifier, StatelessTransformer
+from seqkern.core.folds import inner_folds
+from seqkern.core.records import Array, Sequences, with_data
+from seqkern.io.audio import samples_of
 
 
 class ComParE(StatelessTransformer):
@@ -26,7 +27,7 @@ class ComParE(StatelessTransformer):
 
         smile = opensmile.Smile(opensmile.FeatureSet.ComParE_2016, opensmile.FeatureLevel.Functionals)
         vectors = [smile(samples_of(item, self.sample_rate), self.sample_rate).ravel() for item in X]
-        return carry(X, np.nan_to_num(vectors))  # A clip that is too short gets NaN.
+        return with_data(X, np.nan_to_num(vectors))  # A clip that is too short gets NaN.
 
 
 class LinearSVM(SequenceClassifier):
@@ -37,7 +38,7 @@ class LinearSVM(SequenceClassifier):
 
     def _fit(self, X: Sequences, targets: Array) -> None:
         svm = make_pipeline(StandardScaler(), SVC(kernel="linear", class_weight="balanced", break_ties=True))
-        folds = inner_folds(targets, speakers_of(X), 3, self.random_state)
+        folds = inner_folds(targets, X, 3, self.random_state)
         self.search_ = GridSearchCV(
             svm, {"svc__C": [1e-4, 1e-3, 1e-2]}, scoring="balanced_accuracy", cv=folds
         )

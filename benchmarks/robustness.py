@@ -14,11 +14,11 @@ import pandas as pd
 import soundfile
 import soxr
 
-from seqkern.audio import samples_of
-from seqkern.corpora.loading import load_corpus
-from seqkern.methods.building import make_method
-from seqkern.sequences import Array, Recording, Utterance, speakers_of, take
-from seqkern.splits import grouped_folds
+from seqkern.core.folds import grouped_folds, speakers_of
+from seqkern.core.records import Array, Recording, Utterance, take
+from seqkern.data.loading import load_corpus
+from seqkern.io.audio import samples_of
+from seqkern.methods.pipelines import make_method
 
 OUT = Path("results/reference/robustness.csv")
 CORPORA = ("emodb", "an4-eset", "fsdd")

@@ -9,9 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.processes import RESULTS, SEQKERN, Run, timed
-from seqkern.corpora.demo import write_letters
-from seqkern.corpora.loading import load_corpus
-from seqkern.corpora.sheets import write_csv
+from seqkern.data.datasets.demo import write_letters
+from seqkern.data.loading import load_corpus
+from seqkern.io.tables import write_csv
 
 Timings = Iterator[tuple[str, Run]]
 

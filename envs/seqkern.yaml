@@ -8,6 +8,7 @@ dependencies:
   - filelock
   - jinja2
   - joblib
+  - librosa
   - matplotlib-base
   - numba
   - numpy
@@ -26,6 +27,6 @@ dependencies:
   - typer
   - pip:
       - pocketsphinx>=5.0.4
-      - snakemake>=9.10,<10
+      - snakemake>=9.27,<10
       - soundfile>=0.13
       - soxr>=0.5

@@ -10,9 +10,9 @@ import yaml
 from snakemake.utils import update_config
 from toy import ROOT
 
-from seqkern.config import Config
-from seqkern.methods.building import check_method
-from seqkern.planning.experiments import paper_studies
+from seqkern.methods.declaring import declared_chain
+from seqkern.papers.config import Config
+from seqkern.papers.experiments import paper_studies
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -59,7 +59,7 @@ def test_the_configuration_examples(example):
     ]
     assert changed
     for experiment in changed:
-        check_method(experiment.method)
+        declared_chain(experiment.method)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

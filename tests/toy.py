@@ -1,16 +1,22 @@
 """Small seeded data, and the workflow's jobs run in this process."""
 
-import importlib
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from seqkern.config import Config
+import seqkern
+from seqkern.data.corpus import save_corpus
+from seqkern.evaluation.results import prediction_table
+from seqkern.io.store import Store
 from seqkern.methods.catalogue import built_in
-from seqkern.planning import experiments
-from seqkern.planning.plan import Plan
+from seqkern.papers import experiments
+from seqkern.papers.chains import experiment_nodes
+from seqkern.papers.config import Board, Config
+from seqkern.papers.studies import stored_scores
+from seqkern.workflow.jobs import Jobs, Target
+from seqkern.workflow.stage_job import run_stage
 
 ROOT = Path(__file__).parents[1]
 # The encoder needs weights, so its tests bring a tiny model of their own.
@@ -70,15 +76,36 @@ def tiny_encoder(kind, folder, seed=0):
     return model.eval()
 
 
-def run_job(job, *outputs):
-    importlib.import_module(job.spec["module"]).run(job.spec, [Path(output) for output in outputs])
-
-
 def workflow_predictions(corpus, method, **settings):
-    """A method's predictions on the corpus's own split, in the current folder, without Snakemake's processes."""
-    corpus.save("corpus.json")
-    comparison = {"corpus_file": "corpus.json", "methods": ["tested"], "protocol": {"kind": "given"}}
-    config = Config(methods={"tested": method}, comparison=comparison, **settings)
-    plan = Plan(config, {"comparison": experiments.comparison(config)})
-    run_job(plan.jobs["evaluate"]["comparison"], "scores.csv", "predictions.csv")
-    return pd.read_csv("predictions.csv")
+    """A method's predictions on the corpus's own split: the workflow's jobs, run in this process and folder."""
+    save_corpus(corpus, Path("corpus.json"))
+    config = Config(methods={"tested": method}, protocols={"given": {"kind": "given"}}, **settings)
+    board = {
+        "title": "",
+        "corpus": "",
+        "protocol": "given",
+        "metric": "uar",
+        "methods": ["tested"],
+        "outside": "",
+    }
+    [experiment] = experiments.leaderboard(
+        config.model_copy(update={"leaderboard": {"board": Board(**board)}})
+    )
+    [node] = experiment_nodes([experiment], keep=False)
+    jobs = Jobs(config.feature_jobs, config.fold_jobs)
+    jobs.add_stages([("corpus.json", Target(node=node, protocol=experiment.protocol))])
+    order = []
+    for stored in (each for each in node.lineage if each.stored):
+        order += jobs.folders("corpus.json", [stored])
+    for job in sorted(jobs, key=lambda job: order.index(job.output)):
+        run_stage(job.spec, Path("corpus.json"), Path(job.output), [*map(Path, job.inputs["sources"])])
+    outcomes = [*map(Path, jobs.outputs("train"))]
+    return prediction_table(
+        corpus.table, stored_scores(Store(outcomes[0], outcomes), corpus.key, node)
+    ).reset_index()
+
+
+def estimators():
+    """Every public estimator that can be used as it is, by name."""
+    found = {name: getattr(seqkern, name) for name in seqkern.__all__ if name != "BaseFrontEnd"}
+    return {name: kind for name, kind in found.items() if hasattr(kind, "get_params")}

@@ -10,7 +10,7 @@ from benchmarks.case import Case, Contest, Size
 from benchmarks.inputs import emodb_frames
 from seqkern.clustering.kernel_kmeans import KernelKMeans
 from seqkern.clustering.kmeans import kmeans
-from seqkern.sequences import Array
+from seqkern.core.records import Array
 
 ITERATIONS = 20
 PAPER_GAMMA = 1 / 500

@@ -12,12 +12,13 @@ from hmmlearn import hmm as hmmlearn
 from benchmarks.case import Case, Contest, Size
 from benchmarks.inputs import emodb_frames
 from seqkern.clustering.kmeans import kmeans
+from seqkern.core.arrays import Batch
+from seqkern.core.records import Array
+from seqkern.core.threads import thread_count
 from seqkern.hmm.base import Chain
 from seqkern.hmm.discrete import DiscreteHMM
 from seqkern.hmm.gaussian import GaussianHMM
 from seqkern.mixtures.density import Mixture
-from seqkern.parallel import thread_count
-from seqkern.sequences import Array, Batch
 
 N_STATES = 5
 N_SYMBOLS = 64
@@ -85,7 +86,7 @@ def gaussian(n_mix: int, size: Size) -> Contest:
         return model.fit(batch.values, batch.lengths)
 
     ours = GaussianHMM(N_STATES, n_mix=n_mix, max_iter=ITERATIONS, tol=0, regularisation=0)
-    # GMMHMM centres its new variances on the old means, so its climb differs a little.
+    # GMMHMM centres its new variances on the old means, so its run_em differs a little.
     check = partial(same_climb, len(batch.values), 1e-4 if n_mix == 1 else 2e-3)
     return Contest(partial(ours.fit, list(batch), start=(chain, states)), theirs, check)
 

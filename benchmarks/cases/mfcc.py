@@ -6,9 +6,9 @@ import numpy as np
 
 from benchmarks.case import Case, Contest, Size
 from benchmarks.inputs import SAMPLE_RATE, emodb_waveforms
+from seqkern.core.records import Array
+from seqkern.core.threads import thread_map
 from seqkern.features.mfcc import MFCC
-from seqkern.parallel import thread_map
-from seqkern.sequences import Array
 
 WINDOW, SHIFT, N_FFT, N_FILTERS = 400, 160, 512, 26
 LIFTER = (1 + 11 * np.sin(np.pi * np.arange(1, 13) / 22)).astype(np.float32)

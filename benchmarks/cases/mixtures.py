@@ -10,13 +10,13 @@ from sklearn.exceptions import ConvergenceWarning
 
 from benchmarks.case import Case, Contest, Size
 from benchmarks.inputs import emodb_frames
+from seqkern.core.records import Array
 from seqkern.embeddings.scores import ScoreVectors, UtteranceMixtures
-from seqkern.mixtures.density import whiteners
+from seqkern.mixtures.density import monomial_count, whiteners
+from seqkern.mixtures.em import TrainingFrames
 from seqkern.mixtures.gaussian_mixture import GaussianMixture
-from seqkern.mixtures.points import monomial_count, units_of
-from seqkern.mixtures.sample import Sample
+from seqkern.mixtures.scaling import scaling_of
 from seqkern.mixtures.variational import VariationalGaussianMixture
-from seqkern.sequences import Array
 
 REGULARISATION = 1e-3
 SCORED_COMPONENTS = 2
@@ -70,7 +70,7 @@ def variational_em(size: Size) -> Contest:
     """Both start from the same posteriors. The peer is given float32, but turns to float64 by itself."""
     frames, n_components, max_iter = standardised_frames(size), 25 if size == "large" else 4, 5
     first = GaussianMixture(n_components, covariance_type="full", max_iter=1, tol=0).fit(frames)
-    moments, _ = Sample(frames, units_of([frames]), n_components, full=True).expect(first.mixture)
+    moments, _ = TrainingFrames(frames, scaling_of([frames]), n_components, full=True).e_step(first.mixture)
     posteriors = first.predict_proba(frames).astype(np.float32)
 
     class Started(peer.BayesianGaussianMixture):

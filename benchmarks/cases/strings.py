@@ -8,8 +8,8 @@ from strkernels import SubsequenceStringKernel
 from benchmarks.case import Case, Contest, Size
 from benchmarks.inputs import emodb_frames
 from seqkern.clustering.codebook import Codebook
+from seqkern.core.records import Array
 from seqkern.kernels.strings import subsequence_kernel
-from seqkern.sequences import Array
 
 LENGTH = 3
 # The mean number of frames in a letter of AN4's E-set.

@@ -1,16 +1,19 @@
-"""Classify sequences of different lengths, speech first, with kernel methods."""
+"""Classify sequences of different lengths, speech first, with kernel methods.
+
+Start with `evaluate`, `train`, `predict` and `score`. Each name is imported when it is first used.
+"""
 
 from typing import Any
 
-from seqkern import names
+from seqkern.core import registry
 
-__all__ = sorted(names.PUBLIC)
+__all__ = sorted(registry.exports())
 
 
 def __getattr__(name: str) -> Any:
-    if name not in names.PUBLIC:
+    if name not in __all__:
         raise AttributeError(f"module 'seqkern' has no attribute {name!r}")
-    return names.resolve(name)
+    return registry.load(name)
 
 
 def __dir__() -> list[str]:

@@ -5,7 +5,7 @@ from sklearn.linear_model import Ridge
 
 from seqkern.classifiers.kernel_sum_svm import KernelSumSVM
 from seqkern.classifiers.least_squares import solve_on_gram, solve_on_rows
-from seqkern.errors import SeqkernError
+from seqkern.core.errors import SeqkernError
 
 
 def views(sizes, spread=3.0):

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from seqkern.classifiers.nearest import NearestFrameClassifier, VQClassifier
-from seqkern.errors import SeqkernError
+from seqkern.core.errors import SeqkernError
 
 RNG = np.random.default_rng(0)
 Y = np.array(["a", "b", "a", "b", "c"])

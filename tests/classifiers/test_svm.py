@@ -13,9 +13,9 @@ from seqkern.classifiers.score_svm import ScoreVectorSVM
 from seqkern.classifiers.string_svm import StringSVM
 from seqkern.classifiers.svm import SVM
 from seqkern.classifiers.svm_tuning import choose, class_sample
-from seqkern.errors import SeqkernError
-from seqkern.sequences import Utterance
-from seqkern.splits import inner_folds
+from seqkern.core.errors import SeqkernError
+from seqkern.core.folds import inner_folds
+from seqkern.core.records import Utterance
 
 
 def blobs(n=90, classes=3, spread=1.0):
@@ -48,7 +48,7 @@ def test_scores_are_the_soft_minimum_of_scikit_learns_margins(kernel, peer, clas
 @pytest.mark.parametrize("metric", ["uar", "accuracy"])
 def test_the_choice_is_that_of_an_exhaustive_search(metric):
     X, y = blobs([70, 25, 10], None, spread=7)
-    folds = inner_folds(y, None, 3, 0)
+    folds = inner_folds(y, X, 3, 0)
     grams = {gamma: np.exp(-gamma * cdist(X, X, "sqeuclidean")) for gamma in (0.02, 0.001)}
     worth = 1 / np.bincount(y)[y] if metric == "uar" else np.ones(len(y))
 
@@ -88,11 +88,11 @@ def test_the_low_rank_fit_agrees_with_the_exact_one():
 
 
 def test_tuning_keeps_speakers_apart():
-    # Each speaker repeats one point a class, so only folds that split speakers reward memorising.
+    # Each speaker all but repeats one point a class, so only folds that split speakers reward memorising.
     rng = np.random.default_rng(0)
     y = np.tile([0, 1], 12)
     points = rng.normal(size=(24, 3)) + 1.5 * y[:, None]
-    X, y = np.repeat(points, 6, axis=0), np.repeat(y, 6)
+    X, y = np.repeat(points, 6, axis=0) + rng.normal(0, 1e-4, (144, 3)), np.repeat(y, 6)
     svm = SVM(["gaussian"], gammas=[1000.0, 0.25], C=[1.0])
     assert svm.fit(X, y).chosen_["gamma"] == 1000
     assert svm.fit([Utterance(x, speaker=str(i // 12)) for i, x in enumerate(X)], y).chosen_["gamma"] == 0.25
@@ -178,7 +178,7 @@ def test_own_scores_are_replaced_by_the_best_other():
 @pytest.mark.parametrize("own_score", ["replace", "keep"])
 def test_inner_folds_ignore_the_models_of_held_out_utterances(own_score):
     scores, y = score_matrix()
-    train, test = fold = inner_folds(y[:45], None, 3, 0)[0]
+    train, test = fold = inner_folds(y[:45], scores[:45], 3, 0)[0]
     spoiled = scores[:45].copy()
     spoiled[:, test] = 0
     grams = [

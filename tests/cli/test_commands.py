@@ -10,7 +10,7 @@ import pytest
 from toy import strokes, write_strokes
 
 import seqkern
-from seqkern.files import lock_folder
+from seqkern.io.files import lock_folder
 
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$(x)$ {a} 5%_", "../up"]
 OWN_METHOD = """
@@ -61,7 +61,7 @@ def test_evaluate_with_variants_a_grid_and_an_estimator_of_ones_own(command, dat
     folds = seqkern.load_corpus(str(out / "folds.csv")).table
     assert folds.groupby("fold")["speaker"].nunique().tolist() == [1, 1, 1, 1]
 
-    cache = out / ".seqkern/results/cache/steps"
+    cache = out / ".seqkern/results/cache/nodes"
     before = {path: path.stat().st_mtime_ns for path in cache.rglob("*.zip")}
     Path("mine.py").write_text(OWN_METHOD.replace("k=1", "k=3"))
     command(*arguments)
@@ -129,7 +129,7 @@ def test_a_second_run_into_one_folder_is_refused(command, data):
 
 
 def test_predict_gives_the_librarys_probabilities_as_csv_and_json(command, data, model, monkeypatch):
-    monkeypatch.setattr("seqkern.cli.predicting._BATCH_SEQUENCES", 10)
+    monkeypatch.setattr("seqkern.api.predicting._BATCH_SEQUENCES", 10)
     rows = read(command("predict", model, "my data/000.npy", data).out)
     X = strokes(noise=3)[0]
     assert list(rows) == ["path", "label", "c00", "c01", "c02"]
@@ -203,5 +203,5 @@ def test_hostile_labels_stay_text(command, tmp_path):
 
 
 def test_help_and_planning_import_no_numpy():
-    code = "import sys, seqkern.cli.app, seqkern.planning.start; assert 'numpy' not in sys.modules"
+    code = "import sys, seqkern.cli.app, seqkern.papers.start; assert 'numpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -5,7 +5,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from seqkern.clustering import codebook
 from seqkern.clustering.codebook import Codebook
-from seqkern.errors import SeqkernError
+from seqkern.core.errors import SeqkernError
 from seqkern.kernels.polynomial import monomials
 
 RNG = np.random.default_rng(0)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from seqkern.clustering.fuzzy import fuzzy_c_means
-from seqkern.errors import SeqkernError
+from seqkern.core.errors import SeqkernError
 
 
 def test_the_result_satisfies_bezdeks_equations():

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from seqkern.core.errors import SeqkernError
+from seqkern.core.records import Utterance, Waveform
 from seqkern.embeddings.mappings import (
     AnchorWindow,
     LeastVaryingFrames,
@@ -10,9 +12,7 @@ from seqkern.embeddings.mappings import (
     VaryingShift,
 )
 from seqkern.embeddings.outer_products import AugmentedPattern, MultipleOuterProducts, OuterProduct
-from seqkern.errors import SeqkernError
 from seqkern.features.mfcc import MFCC
-from seqkern.sequences import Utterance, Waveform
 
 FRAMES = np.random.default_rng(0).normal(size=(30, 3))
 SOUND = np.random.default_rng(0).normal(size=6400).astype(np.float32)
@@ -41,7 +41,7 @@ def triangle(frames):
 
 
 def static_frames_at(starts):
-    return [MFCC(deltas=0).analyse(SOUND, np.array([start]))[0] for start in starts]
+    return [MFCC(deltas=0)._frames_from(SOUND, 16000, np.array([start]))[0] for start in starts]
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_one_frame_gives_a_finite_pattern_of_the_usual_length(mapping):
 
 @pytest.mark.parametrize("mapping", [VaryingShift(), MultipleVaryingShift()], ids=repr)
 def test_frames_alone_are_refused_where_a_waveform_is_needed(mapping):
-    with pytest.raises(SeqkernError, match="needs waveforms"):
+    with pytest.raises(SeqkernError, match="needs audio"):
         pattern(mapping, FRAMES, anchor=3)
 
 

@@ -5,12 +5,12 @@ from scipy.stats import multivariate_normal, norm
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
+from seqkern.core.errors import SeqkernError
+from seqkern.core.records import Utterance
 from seqkern.embeddings.scores import MAX_TRAINING_SEQUENCES, ScoreVectors, UtteranceMixtures
 from seqkern.embeddings.segments import SegmentModel
 from seqkern.embeddings.supervectors import BackgroundStatistics, Supervector
-from seqkern.errors import SeqkernError
 from seqkern.mixtures.statistics import heaviest
-from seqkern.sequences import Utterance
 
 EMBEDDINGS = [
     make_pipeline(SegmentModel(3)),

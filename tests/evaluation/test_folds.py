@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 
 from seqkern import SeqkernError
+from seqkern.core.protocols import Protocol
+from seqkern.data.splitting import make_folds
+from seqkern.data.ties import tie_groups
 from seqkern.evaluation.advice import caveats, default_protocol
-from seqkern.evaluation.folds import make_folds, tie_groups
-from seqkern.protocol import Protocol
 
 PROTOCOLS = [
     Protocol(kind="speaker-folds"),

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from sklearn.metrics import accuracy_score, recall_score
 
-from seqkern.config import Claim
-from seqkern.evaluation.claims import judge
 from seqkern.evaluation.statistics import compare, correctness, estimate, holm
+from seqkern.papers.claims import judge
+from seqkern.papers.config import Claim
 
 
 def predictions(skill, n_speakers=10, each=40, seed=0):

@@ -42,7 +42,7 @@ def test_silence_inside_a_clip_stays():
 
 @pytest.mark.parametrize("clip", [np.zeros(900), np.full(900, 0.5), np.array([0.3]), np.array([0.3, -0.1])])
 def test_degenerate_clips_give_one_finite_frame(clip):
-    [frames] = Descriptors().transform([clip])
+    frames = Descriptors().analyse(clip, 16000)
     assert frames.shape == (1, 25)
     assert np.isfinite(frames).all()
 

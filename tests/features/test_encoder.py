@@ -5,7 +5,7 @@ import pytest
 from toy import tiny_encoder
 
 from seqkern import load_model, make_method, save_model
-from seqkern.errors import SeqkernError
+from seqkern.core.errors import SeqkernError
 from seqkern.features import encoder
 from seqkern.features.encoder import EncoderStatistics
 
@@ -44,11 +44,11 @@ def test_frames_are_the_whole_models_hidden_states(kind, tmp_path):
 
 
 def test_clips_are_encoded_once_unless_their_cache_is_damaged(tmp_path, monkeypatch):
-    tiny_encoder("whisper", tmp_path)
-    step = EncoderStatistics(str(tmp_path))
+    tiny_encoder("whisper", tmp_path / "weights")
+    step = EncoderStatistics(str(tmp_path / "weights"))
     [first] = step.transform(tones([200]))
     assert list(first) == ["layer1", "layer2"]
-    [cached] = (tmp_path / "cache").rglob("*.npy")
+    [cached] = (tmp_path / "cache").rglob("*.zip")
     cached.write_bytes(cached.read_bytes()[:150])
     np.testing.assert_array_equal(step.transform(tones([200]))[0]["layer2"], first["layer2"])
     monkeypatch.delattr(encoder, "_network")
@@ -86,3 +86,27 @@ def test_refusals_name_their_cause(config, weights, message, tmp_path, monkeypat
     (tmp_path / weights).touch()
     with pytest.raises(SeqkernError, match=message):
         EncoderStatistics(str(tmp_path), layers=[4]).transform(tones([200]))
+
+
+def test_an_encoder_that_was_saved_alone_has_its_own_weights(tmp_path):
+    tiny_encoder("whisper", tmp_path / "whole").model.encoder.save_pretrained(tmp_path / "alone")
+    whole, alone = (
+        EncoderStatistics(str(tmp_path / name)).transform(tones([200]))[0] for name in ("whole", "alone")
+    )
+    np.testing.assert_array_equal(alone["layer2"], whole["layer2"])
+
+
+@pytest.mark.parametrize("kind", ["whisper", "wav2vec2"])
+@pytest.mark.parametrize("fault", ["renamed", "reshaped"])
+def test_weights_that_do_not_fit_are_refused(kind, fault, tmp_path):
+    tiny_encoder(kind, tmp_path)
+    from safetensors.numpy import load_file, save_file
+
+    weights = load_file(tmp_path / "model.safetensors")
+    name = next(name for name in weights if "encoder.layers.1" in name and name.endswith("q_proj.weight"))
+    weights[f"other.{name}" if fault == "renamed" else name] = weights.pop(name)[
+        : 8 if fault == "renamed" else 4
+    ]
+    save_file(weights, tmp_path / "model.safetensors", {"format": "pt"})
+    with pytest.raises(SeqkernError, match="don't fit its config"):
+        EncoderStatistics(str(tmp_path)).transform(tones([200]))

@@ -5,11 +5,11 @@ import scipy.fft
 import soundfile
 from threadpoolctl import threadpool_limits
 
-from seqkern.errors import SeqkernError
+from seqkern.core.errors import SeqkernError
+from seqkern.core.records import Recording, Utterance
 from seqkern.features.front_end import FrontEnd
 from seqkern.features.mfcc import MFCC
 from seqkern.features.spectra import band_powers, fft_size, mel_filters
-from seqkern.sequences import Recording, Utterance
 
 NOISE = (0.1 * np.random.default_rng(0).normal(size=6000)).astype(np.float32)
 CLIP = NOISE[:2000] * np.linspace(0.1, 1, 2000, dtype=np.float32)
@@ -124,7 +124,8 @@ def test_errors_name_their_cause(settings, X, cause):
 def test_front_end_analyses_sound_keeps_its_audio_and_passes_frames(tmp_path):
     soundfile.write(tmp_path / "clip.wav", CLIP, 16000, "FLOAT")
     recording, ready = Recording(str(tmp_path / "clip.wav")), np.ones((4, 39))
-    plain, read, passed = FrontEnd().fit_transform([CLIP, Utterance(audio=recording, speaker="s"), ready])
+    plain, read = FrontEnd(16000).fit_transform([CLIP, Utterance(audio=recording, speaker="s")])
+    [passed] = FrontEnd().fit_transform([ready])
     np.testing.assert_array_equal([plain.data, read.data], [analysed(CLIP)] * 2)
     np.testing.assert_array_equal(plain.audio.samples, CLIP)
     assert (read.audio, read.speaker) == (recording, "s")
@@ -134,11 +135,12 @@ def test_front_end_analyses_sound_keeps_its_audio_and_passes_frames(tmp_path):
 @pytest.mark.parametrize(
     ("X", "cause"),
     [
-        ([np.arange(90.0)], r"reshape\(-1, 1\)"),
+        ([np.arange(90.0)], "too short for audio"),
+        ([CLIP, np.ones((4, 39))], "mixes"),
         ([[[1, 2], [3]]], "rectangular"),
         ([np.ones((2, 2, 2))], "shape"),
     ],
 )
 def test_front_end_refuses_what_is_neither_sound_nor_frames(X, cause):
     with pytest.raises(SeqkernError, match=cause):
-        FrontEnd().fit_transform(X)
+        FrontEnd(16000).fit_transform(X)

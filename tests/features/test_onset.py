@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from seqkern.core.records import Utterance
 from seqkern.features.front_end import FrontEnd
 from seqkern.features.onset import OnsetDetector, anchor_seconds
-from seqkern.sequences import Utterance
 
 ONSETS = np.random.default_rng(0).integers(3, 20, size=70)
 

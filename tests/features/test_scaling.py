@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.preprocessing import StandardScaler
 
-from seqkern.errors import SeqkernError
+from seqkern.core.errors import SeqkernError
 from seqkern.features.scaling import Standardize
 
 

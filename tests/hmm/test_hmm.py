@@ -10,7 +10,7 @@ from scipy.stats import norm
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from seqkern.errors import SeqkernError
+from seqkern.core.errors import SeqkernError
 from seqkern.hmm.base import Chain
 from seqkern.hmm.discrete import DiscreteHMM
 from seqkern.hmm.gaussian import GaussianHMM

@@ -3,7 +3,7 @@ import pytest
 from scipy.sparse import csc_array
 from sklearn.metrics.pairwise import rbf_kernel
 
-from seqkern.errors import SeqkernError
+from seqkern.core.errors import SeqkernError
 from seqkern.kernels.frames import FrameKernel
 from seqkern.kernels.polynomial import monomials
 

@@ -6,7 +6,7 @@ import pytest
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
-from seqkern.errors import SeqkernError
+from seqkern.core.errors import SeqkernError
 from seqkern.kernels import strings
 from seqkern.kernels.sparse import sparse_gram
 from seqkern.kernels.strings import subsequence_features, subsequence_kernel

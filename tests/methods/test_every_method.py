@@ -9,9 +9,10 @@ import pytest
 from toy import METHODS, tiny_encoder, workflow_predictions
 
 import seqkern
-from seqkern import Utterance, audio
+from seqkern import Utterance
+from seqkern.core.records import take
+from seqkern.io import audio
 from seqkern.methods.foreign import class_scores
-from seqkern.sequences import take
 
 
 @pytest.fixture(scope="module")

@@ -5,10 +5,9 @@ import pytest
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.utils import estimator_checks
-from toy import strokes
+from toy import estimators, strokes
 
 import seqkern
-from seqkern import names
 from seqkern.methods.catalogue import find_method
 
 STEPS = [step.model_dump() for step in find_method("gmm").steps]
@@ -27,9 +26,9 @@ CHECKS = [
 ]
 
 
-@pytest.mark.parametrize("name", names.ESTIMATORS)
+@pytest.mark.parametrize("name", estimators())
 def test_every_public_estimator_keeps_the_conventions(name):
-    estimator = names.resolve(name)(**REQUIRED.get(name, {}))
+    estimator = estimators()[name](**REQUIRED.get(name, {}))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         for check in CHECKS:

@@ -10,12 +10,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.svm import SVC
-from toy import ROOT, strokes
+from toy import ROOT, estimators, strokes
 
 import seqkern
-from seqkern import SeqkernError, names, storage
+from seqkern import SeqkernError
+from seqkern.io import storage
 
 FIXTURES = sorted((ROOT / "tests/fixtures").glob("format-*/*.seqkern"))
+OLD = ROOT / "tests/fixtures/format-1/gmm.seqkern"
 fuzz = settings(max_examples=200, deadline=None, derandomize=True, database=None)
 
 
@@ -46,33 +48,69 @@ def test_a_released_model_still_gives_its_answers(path):
 
 def test_every_stored_kind_has_a_fixture():
     trees = "".join(zipfile.ZipFile(path).read("content.json").decode() for path in FIXTURES)
-    assert [name for name in names.ESTIMATORS if f'"estimator": ["{name}"' not in trees] == []
+    assert [name for name in estimators() if f'"estimator": ["{name}"' not in trees] == []
 
 
 def test_a_newer_format_is_named(saved, tmp_path):
-    newer = with_tree(saved, tmp_path / "newer", lambda tree: tree.replace('"version": 1', '"version": 2'))
+    newer = with_tree(saved, tmp_path / "newer", lambda tree: tree.replace('"version": 2', '"version": 3'))
     with pytest.raises(SeqkernError, match=r"newer.*Upgrade"):
         seqkern.load_model(newer)
 
 
-def test_loading_imports_no_module_that_the_file_names(saved, tmp_path, monkeypatch):
+def test_loading_imports_no_module_that_the_file_names(tmp_path, monkeypatch):
     (tmp_path / "planted.py").write_text("")
     monkeypatch.syspath_prepend(tmp_path)
-    renamed = with_tree(
-        saved, tmp_path / "a", lambda tree: tree.replace("seqkern.classifiers.gmm", "planted")
-    )
+    renamed = with_tree(OLD, tmp_path / "a", lambda tree: tree.replace("seqkern.classifiers.gmm", "planted"))
     assert seqkern.load_model(renamed).predict(strokes()[0][:1]) == "c00"
-    with pytest.raises(SeqkernError, match="doesn't know"):
-        seqkern.load_model(
-            with_tree(saved, tmp_path / "b", lambda tree: tree.replace('["Model"', '["planted:X"'))
-        )
+    for name in ("planted:X", "evaluate"):
+        with pytest.raises(SeqkernError, match="doesn't know"):
+            seqkern.load_model(
+                with_tree(OLD, tmp_path / "b", lambda tree, n=name: tree.replace('["Model"', f'["{n}"'))
+            )
     assert "planted" not in sys.modules
+
+
+def test_any_edit_to_a_new_model_is_refused(saved, tmp_path):
+    for old, new in [('"temperature_": ', '"temperature_": 1'), ('"version": 2', '"version": 1')]:
+        with pytest.raises(SeqkernError, match=r"edited|damaged"):
+            seqkern.load_model(
+                with_tree(saved, tmp_path / "a", lambda tree, o=old, n=new: tree.replace(o, n))
+            )
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"temperature_": ', '"temperature_": -'),
+        ('"temperature_": ', '"temperature_": null, "x_": '),
+        ('"means_"', '"other_"'),
+        ('"classes_": {"array": 0}', '"classes_": {"array": 2}'),
+        ('"n_heaviest": null', '"n_heaviest": "two"'),
+        ('"pipeline_"', '"other_"'),
+    ],
+)
+def test_an_edited_format_1_model_is_named_without_a_traceback(command, old, new):
+    assert old in zipfile.ZipFile(OLD).read("content.json").decode()
+    with_tree(OLD, "edited", lambda tree: tree.replace(old, new))
+    np.save("x.npy", strokes()[0][0])
+    assert "edited" in command("predict", "edited", "x.npy", fails=True).error
+
+
+@pytest.mark.parametrize("name", ["gmm", "search", "multiple-varying-shift-svm"])
+def test_a_format_1_model_can_be_saved_and_fitted_again(name, tmp_path):
+    X = storage.load(OLD.with_name(f"{name}.answers"))["X"]
+    model = seqkern.load_model(OLD.with_stem(name))
+    seqkern.save_model(model, tmp_path / "again")
+    np.testing.assert_array_equal(
+        seqkern.load_model(tmp_path / "again").predict_proba(X), model.predict_proba(X)
+    )
+    assert model.fit(X, ["first", "second"]).predict(X).tolist() == ["first", "second"]
 
 
 CAPPED = """
 import resource, sys
 from pathlib import Path
-from seqkern import storage
+from seqkern.io import storage
 cap = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + 30_000_000
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 storage.load(Path(sys.argv[1]))
@@ -138,6 +176,9 @@ def test_an_edited_tree_gives_our_error_or_an_estimator(saved, data):
         node[key] = edit(node[key])
         return node
 
-    edited = with_tree(saved, saved.with_name("edited"), lambda tree: json.dumps(edit(json.loads(tree))))
+    edited = with_tree(OLD, saved.with_name("edited"), lambda tree: json.dumps(edit(json.loads(tree))))
     with contextlib.suppress(SeqkernError):
-        assert storage.can_store(seqkern.load_model(edited))
+        model = seqkern.load_model(edited)
+        assert storage.can_store(model)
+        if hasattr(model, "temperature_"):
+            np.testing.assert_allclose(model.predict_proba(strokes()[0][:1]).sum(), 1)

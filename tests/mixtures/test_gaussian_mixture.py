@@ -8,11 +8,11 @@ from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_limits
 
 from seqkern.clustering.sampling import sample_frames
-from seqkern.errors import SeqkernError
+from seqkern.core.errors import SeqkernError
 from seqkern.mixtures.density import Mixture
+from seqkern.mixtures.em import TrainingFrames, at_most
 from seqkern.mixtures.gaussian_mixture import GaussianMixture
-from seqkern.mixtures.points import units_of
-from seqkern.mixtures.sample import Sample, at_most
+from seqkern.mixtures.scaling import scaling_of
 from seqkern.mixtures.softmax import softmax
 from seqkern.mixtures.statistics import heaviest, sequence_statistics
 from seqkern.mixtures.variational import VariationalGaussianMixture
@@ -66,7 +66,7 @@ def test_variational_em_matches_scikit_learn_from_the_same_posteriors(kind):
             self._initialize(X, first.predict_proba(X))
 
     settings = {"n_components": 5, "covariance_type": kind, "max_iter": 8, "tol": 0}
-    moments, _ = Sample(X, units_of([X]), 5, kind == "full").expect(first.mixture)
+    moments, _ = TrainingFrames(X, scaling_of([X]), 5, kind == "full").e_step(first.mixture)
     ours = VariationalGaussianMixture(regularisation=0, **settings).fit(X, start=moments)
     theirs = Started(reg_covar=0, weight_concentration_prior_type="dirichlet_distribution", **settings).fit(X)
     for name in ["weights_", "means_", "covariances_"]:
@@ -195,7 +195,7 @@ def test_stopping_at_the_cap_warns():
 
 @pytest.mark.parametrize("kind", TYPES[:2])
 def test_one_thread_and_two_give_the_same_bits(kind, monkeypatch):
-    monkeypatch.setattr("seqkern.mixtures.sample.BLOCKS_A_TASK", 1)
+    monkeypatch.setattr("seqkern.mixtures.em.BLOCKS_A_TASK", 1)
     X, fits = blobs(n=4500).astype(np.float32), []
     for threads in (1, 2):
         with threadpool_limits(threads):

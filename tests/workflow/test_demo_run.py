@@ -13,8 +13,8 @@ import soundfile
 import yaml
 from toy import ROOT
 
-from seqkern.corpora.demo import write_letters
-from seqkern.files import lock_folder
+from seqkern.data.datasets.demo import write_letters
+from seqkern.io.files import lock_folder
 
 TWO_FOLDS = {"kind": "speaker-folds", "n_folds": 2}
 SMALL = {
@@ -76,6 +76,7 @@ def project(finished, tmp_path):
 
 def edit_source(project, module):
     shutil.copytree(ROOT / "src", project / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    (project / "workflow").symlink_to(ROOT / "workflow")
     with (project / "src/seqkern" / module).open("a") as source:
         source.write("# edited\n")
 
@@ -130,6 +131,55 @@ def test_a_second_run_does_nothing(project):
     assert "Nothing to be done" in snakemake(project)
 
 
+def states(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
+
+
+def test_a_dry_run_writes_no_results(project, tmp_path_factory):
+    empty, before = tmp_path_factory.mktemp("empty"), states(project / "results")
+    assert "write_report" in jobs(snakemake(empty, "-n"))
+    assert not (empty / "results").exists()
+    assert learning(snakemake(project, "-n", config=SMALL | {"seed": 1}))
+    assert states(project / "results") == before
+
+
+@pytest.mark.parametrize(
+    ("stage", "rule"),
+    [("features", "extract_features"), ("quantise", "quantise_frames"), ("train", "train_classifiers")],
+)
+def test_deleting_a_stages_files_reruns_its_rule(project, stage, rule):
+    shutil.rmtree(project / "results/cache" / stage)
+    rules = {job.split()[0] for job in learning(snakemake(project, "-n"))}
+    assert rule in rules
+    assert ("extract_features" in rules) == (stage == "features")
+    assert ("learn_codebooks" in rules) == (stage == "features")
+
+
+def test_one_deleted_file_is_made_again_by_its_own_rule(project):
+    lost = next(project.glob("results/cache/embed/*embeddings-scores*/*.zip"))
+    lost.unlink()
+    assert learning(snakemake(project, "table5")) == {
+        "embed_sequences demo-emotions.embeddings-scores",
+        "train_classifiers demo-emotions.classifiers-score_svm",
+    }
+    assert lost.exists()
+
+
+def test_several_jobs_a_stage_give_the_same_predictions(finished, tmp_path):
+    ran = snakemake(tmp_path, "table7", config=SMALL | {"fold_jobs": 2, "feature_jobs": 2})
+    assert ran.count("rule train_classifiers:") == 2
+    predictions = "results/demo/predictions/table7.csv"
+    assert (tmp_path / predictions).read_bytes() == (finished / predictions).read_bytes()
+    assert [len(list(job.glob("*fold-0.zip"))) > 0 for job in tmp_path.glob("results/cache/train/*")].count(
+        True
+    ) == 1
+
+
+def test_the_figure_of_the_workflow_is_snakemakes(finished):
+    edges = set(pd.read_csv(finished / "results/demo/figures/dag.csv").itertuples(index=False, name=None))
+    assert {("learn_codebooks", "quantise_frames"), ("train_classifiers", "evaluate_study")} <= edges
+
+
 def test_another_run_name_shares_every_cached_stage(project):
     planned = snakemake(project, "-n", config=SMALL | {"run": "second"})
     assert "write_report" in jobs(planned)
@@ -181,7 +231,7 @@ def test_the_leaderboard_reports_a_miss_as_a_miss_and_joins_the_report(project):
     board = {"corpus": "demo-letters", "protocol": "speaker-folds", "methods": ["chance", "vq"]}
     boards = yaml.safe_load((ROOT / "config.yaml").read_text())["leaderboard"]
     config = SMALL | {"leaderboard": dict.fromkeys(boards, board | {"aims": {"chance": 50, "vq": 20}})}
-    snakemake(project, "leaderboard", config=config)
+    snakemake(project, "results/demo/tables/leaderboard.md", config=config)
     rows = pd.read_csv(project / "results/demo/tables/leaderboard.csv")
     assert set(zip(rows["method"], rows["outcome"], strict=True)) == {("chance", "missed"), ("vq", "met")}
     assert jobs(snakemake(project, config=config)) == {"write_report", "reproduce-all"}

@@ -1,42 +1,50 @@
 rule learn_codebooks:
     """Cluster each training fold's frames."""
     input:
-        unpack(inputs_of("codebook")),
+        spec=read_by("codebook", "spec"),
+        corpus=read_by("codebook", "corpus"),
+        frames=read_by("codebook", "sources"),
     output:
-        f"{CACHE}/codebook/{{job}}.done",
+        codebooks=directory(f"{CACHE}/codebook/{{job}}"),
     log:
         f"{CACHE}/logs/learn_codebooks/{{job}}.log",
     benchmark:
         f"{CACHE}/benchmarks/learn_codebooks/{{job}}.tsv"
+    wildcard_constraints:
+        job=jobs_of("codebook"),
     conda:
         "../../envs/seqkern.yaml"
-    threads: PLAN.config.threads
+    threads: RESOURCES["threads"]
     resources:
-        mem_mb=PLAN.config.memory_mb,
-        runtime=PLAN.config.minutes,
+        mem_mb=RESOURCES["memory_mb"],
+        runtime=RESOURCES["minutes"],
     params:
-        python=sys.executable,
+        job=JOB,
     shell:
-        JOB
+        "{params.job:q} {input.spec:q} --corpus {input.corpus:q} --inputs {input.frames:q} --out {output.codebooks:q} >{log:q} 2>&1"
 
 
 rule quantise_frames:
     """Frames to symbols, under each fold's codebook."""
     input:
-        unpack(inputs_of("quantise")),
+        spec=read_by("quantise", "spec"),
+        corpus=read_by("quantise", "corpus"),
+        frames_and_codebooks=read_by("quantise", "sources"),
     output:
-        f"{CACHE}/quantise/{{job}}.done",
+        symbols=directory(f"{CACHE}/quantise/{{job}}"),
     log:
         f"{CACHE}/logs/quantise_frames/{{job}}.log",
     benchmark:
         f"{CACHE}/benchmarks/quantise_frames/{{job}}.tsv"
+    wildcard_constraints:
+        job=jobs_of("quantise"),
     conda:
         "../../envs/seqkern.yaml"
-    threads: PLAN.config.threads
+    threads: RESOURCES["threads"]
     resources:
-        mem_mb=PLAN.config.memory_mb,
-        runtime=PLAN.config.minutes,
+        mem_mb=RESOURCES["memory_mb"],
+        runtime=RESOURCES["minutes"],
     params:
-        python=sys.executable,
+        job=JOB,
     shell:
-        JOB
+        "{params.job:q} {input.spec:q} --corpus {input.corpus:q} --inputs {input.frames_and_codebooks:q} --out {output.symbols:q} >{log:q} 2>&1"

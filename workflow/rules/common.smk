@@ -1,10 +1,19 @@
 import os
 import re
+import sys
+
+# Every job runs on the Python that started the workflow, whose library versions are in its key.
+JOB = [sys.executable, "-m", "seqkern.workflow"]
 
 
-def inputs_of(rule):
-    """A job's spec, then the files that it reads."""
-    return lambda wildcards: PLAN.inputs(rule, wildcards.get("job", "all"))
+def read_by(rule, name):
+    """The files that the plan gives a rule's job under that name."""
+    return lambda wildcards: JOBS.inputs(rule, wildcards.get("job", "all"))[name]
+
+
+def jobs_of(rule):
+    """A pattern for the names of the rule's jobs, which matches nothing if it has none."""
+    return "|".join(map(re.escape, JOBS.by_rule[rule])) or "(?!)"
 
 
 def captioned(path, name, category):

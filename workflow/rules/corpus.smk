@@ -1,20 +1,22 @@
 rule prepare_corpus:
     """Find or fetch a corpus, verify it, align its letters and list it."""
     input:
-        unpack(inputs_of("corpus")),
+        spec=read_by("corpus", "spec"),
     output:
-        f"{CACHE}/corpus/{{job}}.json",
+        listing=f"{CACHE}/corpus/{{job}}.json",
     log:
         f"{CACHE}/logs/prepare_corpus/{{job}}.log",
     benchmark:
         f"{CACHE}/benchmarks/prepare_corpus/{{job}}.tsv"
+    wildcard_constraints:
+        job=jobs_of("corpus"),
     conda:
         "../../envs/seqkern.yaml"
     threads: 2
     resources:
-        mem_mb=PLAN.config.memory_mb,
-        runtime=PLAN.config.minutes,
+        mem_mb=RESOURCES["memory_mb"],
+        runtime=RESOURCES["minutes"],
     params:
-        python=sys.executable,
+        job=JOB,
     shell:
-        JOB
+        "{params.job:q} {input.spec:q} --listing {output.listing:q} >{log:q} 2>&1"

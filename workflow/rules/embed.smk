@@ -1,20 +1,24 @@
 rule embed_sequences:
-    """Sequences to vectors or statistics, and the onset detector."""
+    """Frames to vectors, statistics, scaled frames or vowel onsets."""
     input:
-        unpack(inputs_of("embed")),
+        spec=read_by("embed", "spec"),
+        corpus=read_by("embed", "corpus"),
+        frames=read_by("embed", "sources"),
     output:
-        f"{CACHE}/embed/{{job}}.done",
+        embeddings=directory(f"{CACHE}/embed/{{job}}"),
     log:
         f"{CACHE}/logs/embed_sequences/{{job}}.log",
     benchmark:
         f"{CACHE}/benchmarks/embed_sequences/{{job}}.tsv"
+    wildcard_constraints:
+        job=jobs_of("embed"),
     conda:
         "../../envs/seqkern.yaml"
-    threads: PLAN.config.threads
+    threads: RESOURCES["threads"]
     resources:
-        mem_mb=PLAN.config.memory_mb,
-        runtime=PLAN.config.minutes,
+        mem_mb=RESOURCES["memory_mb"],
+        runtime=RESOURCES["minutes"],
     params:
-        python=sys.executable,
+        job=JOB,
     shell:
-        JOB
+        "{params.job:q} {input.spec:q} --corpus {input.corpus:q} --inputs {input.frames:q} --out {output.embeddings:q} >{log:q} 2>&1"

@@ -1,20 +1,24 @@
 rule extract_features:
     """Waveforms to frames, once for all folds."""
     input:
-        unpack(inputs_of("features")),
+        spec=read_by("features", "spec"),
+        corpus=read_by("features", "corpus"),
+        earlier=read_by("features", "sources"),
     output:
-        f"{CACHE}/features/{{job}}.done",
+        frames=directory(f"{CACHE}/features/{{job}}"),
     log:
         f"{CACHE}/logs/extract_features/{{job}}.log",
     benchmark:
         f"{CACHE}/benchmarks/extract_features/{{job}}.tsv"
+    wildcard_constraints:
+        job=jobs_of("features"),
     conda:
         "../../envs/seqkern.yaml"
-    threads: PLAN.config.threads
+    threads: RESOURCES["threads"]
     resources:
-        mem_mb=PLAN.config.memory_mb,
-        runtime=PLAN.config.minutes,
+        mem_mb=RESOURCES["memory_mb"],
+        runtime=RESOURCES["minutes"],
     params:
-        python=sys.executable,
+        job=JOB,
     shell:
-        JOB
+        "{params.job:q} {input.spec:q} --corpus {input.corpus:q} --inputs {input.earlier:q} --out {output.frames:q} >{log:q} 2>&1"

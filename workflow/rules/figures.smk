@@ -1,9 +1,11 @@
 rule draw_results:
     """Sweeps, confusions and comparisons, from predictions alone."""
     input:
-        unpack(inputs_of("figures")),
+        spec=read_by("figures", "spec"),
+        scores=read_by("figures", "scores"),
+        predictions=read_by("figures", "predictions"),
     output:
-        figure_files(PLAN.captions),
+        pictures=figure_files(PLAN.captions),
     log:
         f"{RUN}/logs/draw_results.log",
     benchmark:
@@ -13,19 +15,45 @@ rule draw_results:
     threads: 1
     resources:
         mem_mb=1000,
-        runtime=PLAN.config.minutes,
+        runtime=RESOURCES["minutes"],
     params:
-        python=sys.executable,
+        job=JOB,
     shell:
-        JOB
+        "{params.job:q} {input.spec:q} --scores {input.scores:q} --predictions {input.predictions:q} --pictures {output.pictures:q} >{log:q} 2>&1"
+
+
+rule trace_rules:
+    """Snakemake's own graph of these rules."""
+    input:
+        spec=read_by("rules", "spec"),
+    output:
+        graph=f"{RUN}/figures/rules.dot",
+    log:
+        f"{RUN}/logs/trace_rules.log",
+    benchmark:
+        f"{RUN}/benchmarks/trace_rules.tsv"
+    localrule: True
+    conda:
+        "../../envs/seqkern.yaml"
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=RESOURCES["minutes"],
+    params:
+        job=JOB,
+    shell:
+        "{params.job:q} {input.spec:q} --graph {output.graph:q} >{log:q} 2>&1"
 
 
 rule draw_illustrations:
-    """The figures that explain the methods."""
+    """The figures that explain the methods and the workflow."""
     input:
-        unpack(inputs_of("illustrations")),
+        spec=read_by("illustrations", "spec"),
+        corpus=read_by("illustrations", "corpus"),
+        sources=read_by("illustrations", "sources"),
+        graph=read_by("illustrations", "graph"),
     output:
-        figure_files(figures.ILLUSTRATIONS),
+        pictures=figure_files(ILLUSTRATIONS),
     log:
         f"{RUN}/logs/draw_illustrations.log",
     benchmark:
@@ -35,8 +63,8 @@ rule draw_illustrations:
     threads: 1
     resources:
         mem_mb=1000,
-        runtime=PLAN.config.minutes,
+        runtime=RESOURCES["minutes"],
     params:
-        python=sys.executable,
+        job=JOB,
     shell:
-        JOB
+        "{params.job:q} {input.spec:q} --corpus {input.corpus:q} --sources {input.sources:q} --graph {input.graph:q} --pictures {output.pictures:q} >{log:q} 2>&1"

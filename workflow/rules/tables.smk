@@ -1,37 +1,40 @@
 rule write_table:
     """One table as CSV, Markdown and LaTeX."""
     input:
-        unpack(inputs_of("table")),
+        spec=read_by("table", "spec"),
+        scores=read_by("table", "scores"),
     output:
-        report(f"{RUN}/tables/{{job}}.csv", caption="../captions/table.rst", category="Tables"),
-        f"{RUN}/tables/{{job}}.md",
-        f"{RUN}/tables/{{job}}.tex",
+        table=report(f"{RUN}/tables/{{job}}.csv", caption="../captions/table.rst", category="Tables"),
+        markdown=f"{RUN}/tables/{{job}}.md",
+        latex=f"{RUN}/tables/{{job}}.tex",
     log:
         f"{RUN}/logs/write_table/{{job}}.log",
     benchmark:
         f"{RUN}/benchmarks/write_table/{{job}}.tsv"
     wildcard_constraints:
-        job="|".join(map(re.escape, PLAN.config.tables)),
+        job=jobs_of("table"),
     conda:
         "../../envs/seqkern.yaml"
     threads: 1
     resources:
         mem_mb=1000,
-        runtime=PLAN.config.minutes,
+        runtime=RESOURCES["minutes"],
     params:
-        python=sys.executable,
+        job=JOB,
     shell:
-        JOB
+        "{params.job:q} {input.spec:q} --scores {input.scores:q} --table {output.table:q} >{log:q} 2>&1"
 
 
 rule judge_claims:
     """Test each claim of the papers."""
     input:
-        unpack(inputs_of("claims")),
+        spec=read_by("claims", "spec"),
+        scores=read_by("claims", "scores"),
+        predictions=read_by("claims", "predictions"),
     output:
-        report(f"{RUN}/tables/claims.csv", caption="../captions/claims.rst", category="Tables"),
-        f"{RUN}/tables/claims.md",
-        f"{RUN}/tables/claims.tex",
+        table=report(f"{RUN}/tables/claims.csv", caption="../captions/claims.rst", category="Tables"),
+        markdown=f"{RUN}/tables/claims.md",
+        latex=f"{RUN}/tables/claims.tex",
     log:
         f"{RUN}/logs/judge_claims.log",
     benchmark:
@@ -41,21 +44,24 @@ rule judge_claims:
     threads: 1
     resources:
         mem_mb=1000,
-        runtime=PLAN.config.minutes,
+        runtime=RESOURCES["minutes"],
     params:
-        python=sys.executable,
+        job=JOB,
     shell:
-        JOB
+        "{params.job:q} {input.spec:q} --scores {input.scores:q} --predictions {input.predictions:q} --table {output.table:q} >{log:q} 2>&1"
 
 
 rule write_leaderboard:
     """Our methods beside the peers."""
     input:
-        unpack(inputs_of("leaderboard")),
+        spec=read_by("leaderboard", "spec"),
+        scores=read_by("leaderboard", "scores"),
     output:
-        report(f"{RUN}/tables/leaderboard.csv", caption="../captions/leaderboard.rst", category="Tables"),
-        f"{RUN}/tables/leaderboard.md",
-        f"{RUN}/tables/leaderboard.tex",
+        table=report(
+            f"{RUN}/tables/leaderboard.csv", caption="../captions/leaderboard.rst", category="Tables"
+        ),
+        markdown=f"{RUN}/tables/leaderboard.md",
+        latex=f"{RUN}/tables/leaderboard.tex",
     log:
         f"{RUN}/logs/write_leaderboard.log",
     benchmark:
@@ -65,8 +71,8 @@ rule write_leaderboard:
     threads: 1
     resources:
         mem_mb=1000,
-        runtime=PLAN.config.minutes,
+        runtime=RESOURCES["minutes"],
     params:
-        python=sys.executable,
+        job=JOB,
     shell:
-        JOB
+        "{params.job:q} {input.spec:q} --scores {input.scores:q} --table {output.table:q} >{log:q} 2>&1"

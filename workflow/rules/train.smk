@@ -1,20 +1,24 @@
 rule train_classifiers:
-    """Fit on each training fold, and score its test side."""
+    """Fit on each training fold, and score every class on its test side."""
     input:
-        unpack(inputs_of("train")),
+        spec=read_by("train", "spec"),
+        corpus=read_by("train", "corpus"),
+        sequences=read_by("train", "sources"),
     output:
-        f"{CACHE}/train/{{job}}.done",
+        outcomes=directory(f"{CACHE}/train/{{job}}"),
     log:
         f"{CACHE}/logs/train_classifiers/{{job}}.log",
     benchmark:
         f"{CACHE}/benchmarks/train_classifiers/{{job}}.tsv"
+    wildcard_constraints:
+        job=jobs_of("train"),
     conda:
         "../../envs/seqkern.yaml"
-    threads: PLAN.config.threads
+    threads: RESOURCES["threads"]
     resources:
-        mem_mb=PLAN.config.memory_mb,
-        runtime=PLAN.config.minutes,
+        mem_mb=RESOURCES["memory_mb"],
+        runtime=RESOURCES["minutes"],
     params:
-        python=sys.executable,
+        job=JOB,
     shell:
-        JOB
+        "{params.job:q} {input.spec:q} --corpus {input.corpus:q} --inputs {input.sequences:q} --out {output.outcomes:q} >{log:q} 2>&1"

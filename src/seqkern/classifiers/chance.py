@@ -2,12 +2,23 @@
 
 import numpy as np
 
-from seqkern.estimators import SequenceClassifier
-from seqkern.sequences import Array, Sequences
+from seqkern.core.base import SequenceClassifier
+from seqkern.core.records import Array, Sequences
 
 
 class Chance(SequenceClassifier):
-    """Always answers the commonest training class."""
+    """The score to beat: it always answers the commonest training class.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+        The labels, in the order of the scores.
+
+    Examples
+    --------
+    >>> seqkern.Chance().fit(X[:3], y[:3]).predict(X[:2]).tolist()
+    ['up', 'up']
+    """
 
     def __init__(self) -> None:
         pass

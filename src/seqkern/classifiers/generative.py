@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from seqkern.errors import SeqkernError
-from seqkern.estimators import SequenceClassifier
-from seqkern.parallel import thread_map
-from seqkern.sequences import Array, take
+from seqkern.core.base import SequenceClassifier
+from seqkern.core.errors import SeqkernError
+from seqkern.core.records import Array, take
+from seqkern.core.threads import thread_map
 
 
 class GenerativeClassifier(SequenceClassifier):

@@ -7,24 +7,65 @@ from sklearn.utils.validation import check_is_fitted
 
 from seqkern.classifiers.generative import GenerativeClassifier
 from seqkern.clustering.sampling import sample_frames
-from seqkern.errors import SeqkernError
+from seqkern.core.arrays import frame_arrays, label_array
+from seqkern.core.errors import SeqkernError
+from seqkern.core.parameters import Count, NonNegative, Positive, Seed
+from seqkern.core.records import Array, Sequences
 from seqkern.mixtures.density import Mixture
+from seqkern.mixtures.em import Init
 from seqkern.mixtures.gaussian_mixture import GaussianMixture
 from seqkern.mixtures.moments import CovarianceType
-from seqkern.mixtures.points import units_of
-from seqkern.mixtures.sample import Init
+from seqkern.mixtures.scaling import scaling_of
 from seqkern.mixtures.statistics import heaviest, mean_log_likelihoods
 from seqkern.mixtures.variational import VariationalGaussianMixture
-from seqkern.parameters import Count, NonNegative, Positive, Seed
-from seqkern.sequences import Array, Sequences, frame_arrays, label_array
 
 
 class GMMClassifier(GenerativeClassifier):
-    """One `GaussianMixture` a class, with its parameters. `regularisation` refers to all classes' variance.
+    """One `GaussianMixture` for each class, which ignores the order of the frames.
 
-    Args:
-        n_heaviest: Score with only this many components of each class, those of largest weight.
-            Changing it needs no new fit.
+    It takes arrays of shape (n_frames, n_features). A class's score is the mean log-likelihood of a frame,
+    and the classes have equal priors.
+
+    Parameters
+    ----------
+    n_components : int, default=64
+        The number of Gaussians for each class.
+    covariance_type : {"diag", "full", "spherical", "ppca"}, default="diag"
+        The form of each component's covariance.
+    init : {"kmeans", "fuzzy"}, default="kmeans"
+        Whether EM starts from k-means or from fuzzy c-means, on standardised features.
+    max_iter : int, default=20
+        The most EM iterations.
+    tol : float, default=0.0
+        Stop when the mean log-likelihood of a frame changes by less than this. With 0, every iteration
+        runs.
+    regularisation : float, default=0.01
+        The share of each feature's variance, over all classes, that is added to every Gaussian's.
+    ppca_rank : int, default=4
+        The principal directions that each "ppca" component keeps.
+    n_heaviest : int, optional
+        Use only this many components, those of largest weight. Changing it needs no new fit.
+    max_frames : int or None, default=200000
+        Fit each class to a random sample of this many frames if it has more.
+    random_state : int, RandomState or None, default=0
+        Seeds every random choice, so that a fit can be repeated.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+        The labels, in the order of the scores.
+    models_ : list
+        The fitted model of each class.
+
+    References
+    ----------
+    Trabelsi, Ben Ayed and Ellouze, "Comparison between GMM-SVM Sequence Kernel and GMM: Application to Speech
+    Emotion Recognition".
+
+    Examples
+    --------
+    >>> seqkern.GMMClassifier(2).fit(X, y).predict(X[:2]).tolist()
+    ['up', 'down']
     """
 
     def __init__(
@@ -53,7 +94,19 @@ class GMMClassifier(GenerativeClassifier):
         self.random_state = random_state
 
     def continue_fit(self, X: Sequences, y: Any) -> Self:
-        """Given what `fit` was given, go on to a raised `max_iter`, and end as a fresh fit would."""
+        """Go on to a raised `max_iter`, and end as a fresh fit would.
+
+        Parameters
+        ----------
+        X : list of sequences
+            What `fit` was given.
+        y : array of shape (n_sequences,)
+            The same labels.
+
+        Returns
+        -------
+        self
+        """
         check_is_fitted(self)
         classes, targets = np.unique(label_array(y, len(X)), return_inverse=True)
         if not np.array_equal(classes, self.classes_):
@@ -63,10 +116,10 @@ class GMMClassifier(GenerativeClassifier):
 
     def _fit(self, X: Sequences, targets: Array, resume: bool = False) -> None:
         arrays = frame_arrays(X)
-        scale, settings = units_of(arrays).scale, self._settings("n_heaviest")
+        scale, settings = scaling_of(arrays).scale, self._settings("n_heaviest")
 
         def fit(index: int, members: list[Array]) -> GaussianMixture:
-            frames = sample_frames(members, self.max_frames, self.random_state)
+            frames = sample_frames(members, self.max_frames, self._seed)
             if resume:
                 return self.models_[index].set_params(**settings).continue_fit(frames, scale=scale)
             return GaussianMixture(**settings).fit(frames, scale=scale)
@@ -78,10 +131,52 @@ class GMMClassifier(GenerativeClassifier):
 
 
 class VariationalGMMClassifier(GenerativeClassifier):
-    """One `VariationalGaussianMixture` a class, with its parameters.
+    """One `VariationalGaussianMixture` for each class, which ignores the order of the frames.
 
-    Attributes:
-        components_kept_: How many components each class's mixture uses.
+    It takes arrays of shape (n_frames, n_features). A class's score is the mean log-likelihood of a frame,
+    and the classes have equal priors.
+
+    Parameters
+    ----------
+    n_components : int, default=64
+        The most Gaussians for each class.
+    covariance_type : {"diag", "full"}, default="diag"
+        The form of each component's covariance.
+    init : {"kmeans", "fuzzy"}, default="kmeans"
+        Whether EM starts from k-means or from fuzzy c-means, on standardised features.
+    max_iter : int, default=50
+        The most EM iterations.
+    tol : float, default=0.0
+        Stop when the mean log-likelihood of a frame changes by less than this. With 0, every iteration
+        runs.
+    concentration : float, optional
+        The Dirichlet prior's count for each component. Smaller values leave more of them empty. The
+        default is 1 / n_components.
+    regularisation : float, default=0.01
+        The share of each feature's variance, over all classes, that is added to every Gaussian's.
+    max_frames : int or None, default=200000
+        Fit each class to a random sample of this many frames if it has more.
+    random_state : int, RandomState or None, default=0
+        Seeds every random choice, so that a fit can be repeated.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+        The labels, in the order of the scores.
+    models_ : list
+        The fitted model of each class.
+    components_kept_ : list of int
+        How many components each class's mixture uses.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> seqkern.VariationalGMMClassifier(4).fit(X, y).predict(X[:2]).tolist()
+    ['up', 'down']
     """
 
     def __init__(
@@ -109,10 +204,10 @@ class VariationalGMMClassifier(GenerativeClassifier):
 
     def _fit(self, X: Sequences, targets: Array) -> None:
         arrays = frame_arrays(X)
-        scale, settings = units_of(arrays).scale, self._settings()
+        scale, settings = scaling_of(arrays).scale, self._settings()
 
         def fit(_: int, members: list[Array]) -> VariationalGaussianMixture:
-            frames = sample_frames(members, self.max_frames, self.random_state)
+            frames = sample_frames(members, self.max_frames, self._seed)
             return VariationalGaussianMixture(**settings).fit(frames, scale=scale)
 
         self._fit_classes(arrays, targets, fit)

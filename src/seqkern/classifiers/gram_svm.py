@@ -10,7 +10,6 @@ from seqkern.classifiers.svm_tuning import (
     N_FOLDS,
     ClassWeight,
     Grid,
-    Metric,
     Setting,
     choose,
     class_sample,
@@ -18,10 +17,11 @@ from seqkern.classifiers.svm_tuning import (
     listed,
     untuned,
 )
-from seqkern.estimators import SequenceClassifier
-from seqkern.parallel import blocks, thread_map
-from seqkern.sequences import Array, Sequences, speakers_of
-from seqkern.splits import inner_folds
+from seqkern.core.base import SequenceClassifier
+from seqkern.core.folds import inner_folds
+from seqkern.core.protocols import Metric
+from seqkern.core.records import Array, Sequences, take
+from seqkern.core.threads import blocks, thread_map
 
 BLOCK_ROWS = 256
 MAX_TUNING_EXAMPLES = 2500
@@ -46,7 +46,6 @@ class GramSVM(SequenceClassifier):
     class_weight: ClassWeight
     metric: Metric
     max_exact: int
-    random_state: int | None
 
     def _training_rows(self, X: Sequences, targets: Array) -> Any:
         """Learn whatever `_rows` needs, and return the rows of `X`."""
@@ -66,22 +65,20 @@ class GramSVM(SequenceClassifier):
 
     def _fit(self, X: Sequences, targets: Array) -> None:
         rows = self._training_rows(X, targets)
-        self.chosen_ = self._choose(rows, targets, speakers_of(X))
+        self.chosen_ = self._choose(rows, targets, X)
         weights = example_weights(targets, self.class_weight)
         if len(targets) <= self.max_exact:
             self._fit_exact(rows, targets, weights)
         else:
             self._fit_low_rank(rows, targets, weights)
 
-    def _choose(self, rows: Any, targets: Array, speakers: Array | None) -> Setting:
+    def _choose(self, rows: Any, targets: Array, X: Sequences) -> Setting:
         settings = self._settings()
         if len(settings) == len(listed(self.C)) == 1:
             return untuned(settings[0], self.C)
-        sample = class_sample(targets, min(MAX_TUNING_EXAMPLES, self.max_exact), self.random_state)
+        sample = class_sample(targets, min(MAX_TUNING_EXAMPLES, self.max_exact), self._seed)
         rows, targets = rows[sample], targets[sample]
-        folds = inner_folds(
-            targets, None if speakers is None else speakers[sample], N_FOLDS, self.random_state
-        )
+        folds = inner_folds(targets, take(X, sample), N_FOLDS, self._seed)
         if not folds:
             return untuned(settings[0], self.C)
         grams = ([gram] * len(folds) for gram in self._grams(rows, rows, settings))
@@ -96,7 +93,7 @@ class GramSVM(SequenceClassifier):
         self.dual_, self.intercepts_ = machines.dual, machines.intercepts
 
     def _fit_low_rank(self, rows: Any, targets: Array, weights: Array) -> None:
-        self.support_ = rows[class_sample(targets, min(MAX_LANDMARKS, self.max_exact), self.random_state)]
+        self.support_ = rows[class_sample(targets, min(MAX_LANDMARKS, self.max_exact), self._seed)]
         # `thread_map` keeps LAPACK on one thread, whose bits don't depend on the machine's cores.
         [(values, vectors)] = thread_map(
             np.linalg.eigh, [self._gram(self.support_, self.support_).astype(float)]

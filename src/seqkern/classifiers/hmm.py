@@ -5,13 +5,14 @@ from typing import Any, Literal
 import numpy as np
 
 from seqkern.classifiers.generative import GenerativeClassifier
+from seqkern.core.arrays import frame_arrays, symbol_arrays
+from seqkern.core.parameters import Count, NonNegative, Seed
+from seqkern.core.records import Array, Sequences, take
 from seqkern.hmm.base import Engine, Topology, batches
 from seqkern.hmm.discrete import DiscreteHMM, alphabet_size
 from seqkern.hmm.gaussian import GaussianHMM
 from seqkern.kernels.polynomial import monomials
-from seqkern.mixtures.points import units_of
-from seqkern.parameters import Count, NonNegative, Seed
-from seqkern.sequences import Array, Sequences, frame_arrays, symbol_arrays, take
+from seqkern.mixtures.scaling import scaling_of
 
 # Frames × features of one class in training, and of one batch in scoring.
 MAX_TRAINING_VALUES = 50_000_000
@@ -19,7 +20,51 @@ SCORING_VALUES = 4_000_000
 
 
 class DiscreteHMMClassifier(GenerativeClassifier):
-    """One `DiscreteHMM` a class, with its parameters. All classes share one alphabet."""
+    """One `DiscreteHMM` for each class, all with one alphabet.
+
+    It takes integer arrays, such as `Codebook` gives. A class's score is the mean log-likelihood of a frame,
+    and the classes have equal priors.
+
+    Parameters
+    ----------
+    n_states : int, default=5
+        The number of hidden states, up to 1,000.
+    max_iter : int, default=20
+        The most EM iterations.
+    tol : float, default=0.0
+        Stop when the mean log-likelihood of a frame changes by less than this. With 0, every iteration
+        runs.
+    topology : {"left-to-right", "ergodic"}, default="left-to-right"
+        A "left-to-right" model starts in its first state, and stays or moves on by one. An "ergodic" one
+        may move anywhere.
+    n_symbols : int, optional
+        The size of the alphabet. The default is one more than the largest training symbol.
+    pseudocount : float, default=0.1
+        Added to every state's count of every symbol, so that an unseen one is not impossible.
+    engine : {"native", "pomegranate"}, default="native"
+        Whose forward-backward pass trains the model. "pomegranate" needs that extra. Scoring is always
+        native.
+    random_state : int, RandomState or None, default=0
+        Seeds every random choice, so that a fit can be repeated.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+        The labels, in the order of the scores.
+    models_ : list
+        The fitted model of each class.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> symbols = seqkern.Codebook(4).fit_transform(X, y)
+    >>> seqkern.DiscreteHMMClassifier(3).fit(symbols, y).predict(symbols[:2]).tolist()
+    ['up', 'down']
+    """
 
     def __init__(
         self,
@@ -52,13 +97,53 @@ class DiscreteHMMClassifier(GenerativeClassifier):
 
 
 class GaussianHMMClassifier(GenerativeClassifier):
-    """One `GaussianHMM` a class, with its parameters. `regularisation` refers to all classes' variance.
+    """One `GaussianHMM` for each class.
 
-    A class of more than 50 million values (frames × dimensions) trains on a random share of its sequences.
+    It takes arrays of shape (n_frames, n_features). A class's score is the mean log-likelihood of a frame,
+    and the classes have equal priors. A class of more than 50 million values trains on a random share of its
+    sequences.
 
-    Args:
-        degree: 2 works in the polynomial kernel's feature space: 820 dimensions for 39 features. Its
-            constant monomial is left out, since it has no variance and tells no class from another.
+    Parameters
+    ----------
+    n_states : int, default=5
+        The number of hidden states, up to 1,000.
+    n_mix : int, default=2
+        The number of diagonal Gaussians in each state.
+    degree : {1, 2}, default=1
+        2 works in the polynomial kernel's feature space, which has 820 dimensions for 39 features. Its
+        constant monomial is left out, since it has no variance and tells no class from another.
+    max_iter : int, default=20
+        The most EM iterations.
+    tol : float, default=0.0
+        Stop when the mean log-likelihood of a frame changes by less than this. With 0, every iteration
+        runs.
+    topology : {"left-to-right", "ergodic"}, default="left-to-right"
+        A "left-to-right" model starts in its first state, and stays or moves on by one. An "ergodic" one
+        may move anywhere.
+    regularisation : float, default=0.01
+        The share of each feature's variance, over all classes, that is added to every Gaussian's.
+    engine : {"native", "pomegranate"}, default="native"
+        Whose forward-backward pass trains the model. "pomegranate" needs that extra. Scoring is always
+        native.
+    random_state : int, RandomState or None, default=0
+        Seeds every random choice, so that a fit can be repeated.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+        The labels, in the order of the scores.
+    models_ : list
+        The fitted model of each class.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> seqkern.GaussianHMMClassifier(3).fit(X, y).predict(X[:2]).tolist()
+    ['up', 'down']
     """
 
     def __init__(
@@ -87,10 +172,10 @@ class GaussianHMMClassifier(GenerativeClassifier):
     def _fit(self, X: Sequences, targets: Array) -> None:
         arrays = frame_arrays(X)
         self.n_features_in_ = arrays[0].shape[1]
-        scale, settings = units_of(map(self._expand, arrays)).scale, self._settings("degree")
+        scale, settings = scaling_of(map(self._expand, arrays)).scale, self._settings("degree")
 
         def fit(_: int, members: list[Array]) -> GaussianHMM:
-            chosen = _within(members, MAX_TRAINING_VALUES // len(scale), self.random_state)
+            chosen = _within(members, MAX_TRAINING_VALUES // len(scale), self._seed)
             return GaussianHMM(**settings).fit([self._expand(frames) for frames in chosen], scale=scale)
 
         self._fit_classes(arrays, targets, fit)

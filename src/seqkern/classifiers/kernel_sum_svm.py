@@ -12,20 +12,21 @@ from seqkern.classifiers.svm_tuning import (
     N_FOLDS,
     ClassWeight,
     Grid,
-    Metric,
     Setting,
     class_sample,
     example_weights,
     listed,
     untuned,
 )
-from seqkern.errors import SeqkernError
-from seqkern.estimators import SequenceClassifier
+from seqkern.core.arrays import contents, vector_matrix
+from seqkern.core.base import SequenceClassifier
+from seqkern.core.errors import SeqkernError
+from seqkern.core.folds import Fold, inner_folds
+from seqkern.core.parameters import Count, Seed
+from seqkern.core.protocols import Metric
+from seqkern.core.records import Array, Sequences, take
+from seqkern.core.threads import blocks, thread_map
 from seqkern.kernels.vectors import BLOCK_ROWS, inner_products, rescale, unit_scaling
-from seqkern.parallel import blocks, thread_map
-from seqkern.parameters import Count, Seed
-from seqkern.sequences import Array, Sequences, contents, speakers_of, take, vector_matrix
-from seqkern.splits import Fold, inner_folds
 
 # Held-out scores go through a softmax at each of these, and the best log-loss counts.
 SHARPNESSES = np.geomspace(1, 32, 16)
@@ -34,22 +35,44 @@ SHARPNESSES = np.geomspace(1, 32, 16)
 class KernelSumSVM(SequenceClassifier):
     """A least-squares SVM, one class against the rest, on a weighted sum of linear kernels.
 
-    Each sequence is a dict of vectors, its views. A view's kernel is centred and scaled to a mean diagonal of
-    one. C, then each view's weight in turn, is chosen on speaker-grouped folds of the training data, by
-    log-loss: recall on so few speakers is too coarse to tell weights apart.
+    Each sequence is one vector, or a dict of vectors that are called its views. A view's kernel is centred
+    and scaled to a mean diagonal of one. C, and then each view's weight in turn, is chosen on speaker-grouped
+    folds of the training data. They are chosen by log-loss, since recall on so few speakers is too coarse to
+    tell weights apart.
 
-    Args:
-        C: The penalties to choose from.
-        view_weights: The weights that each view may have. All start at the first.
-        standardize: Give every feature in a view the same variance: in all views, none, or those named.
-        class_weight: "balanced" gives every class the same total weight; None, every example.
-        metric: Whether the log-loss counts every class the same ("uar"), or every example.
-        max_exact: The most examples whose Gram matrix is formed. Past it, settings are chosen on a sample of
-            that size, and conjugate gradients solve the whole problem from the vectors.
+    Parameters
+    ----------
+    C : float or sequence of float, default=(2.0, 8.0, 32.0)
+        The penalty on errors, or several to choose from. Larger values fit the training data more
+        closely.
+    view_weights : float or sequence of float, default=(1.0, 0.3, 3.0)
+        The weights that each view may have. All start at the first.
+    standardize : bool or sequence of str, default=False
+        Give every feature in a view the same variance: in all views, in none, or in those named.
+    class_weight : {"balanced"} or None, default="balanced"
+        "balanced" gives every class the same total penalty, and None gives every sequence the same.
+    metric : {"uar", "accuracy"}, default="uar"
+        Whether the log-loss counts every class the same ("uar"), or every sequence.
+    max_exact : int, default=3000
+        The most sequences whose Gram matrix is formed. Past it, settings are chosen on a sample of that
+        size, and conjugate gradients solve the whole problem from the vectors.
+    random_state : int, RandomState or None, default=0
+        Seeds every random choice, so that a fit can be repeated.
 
-    Attributes:
-        chosen_: C, and each view's share of the kernel.
-        coef_: `(n_features, n_classes)`, for the scaled views end to end.
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+        The labels, in the order of the scores.
+    chosen_ : dict
+        C, and each view's share of the kernel.
+    coef_ : array of shape (n_features, n_classes)
+        The weights for the scaled views, end to end.
+
+    Examples
+    --------
+    >>> views = seqkern.Views(n_subspaces=2).fit_transform(X)
+    >>> seqkern.KernelSumSVM().fit(views, y).predict(views[:2]).tolist()
+    ['up', 'down']
     """
 
     def __init__(
@@ -72,7 +95,7 @@ class KernelSumSVM(SequenceClassifier):
         self.random_state = random_state
 
     def _fit(self, X: Sequences, targets: Array) -> None:
-        sample = class_sample(targets, self.max_exact, self.random_state)
+        sample = class_sample(targets, self.max_exact, self._seed)
         examples = take(X, sample)
         self.means_: dict[str, Array] = {}
         factors, grams = {}, {}
@@ -84,7 +107,7 @@ class KernelSumSVM(SequenceClassifier):
             self.means_[name], factors[name] = unit_scaling(vectors, standardize)
             scaled = rescale(vectors, self.means_[name], factors[name])
             grams[name] = inner_products(scaled, scaled)
-        folds = inner_folds(targets[sample], speakers_of(examples), N_FOLDS, self.random_state)
+        folds = inner_folds(targets[sample], examples, N_FOLDS, self._seed)
         self.chosen_ = self._choose(grams, targets[sample], folds)
         self.factors_ = {
             name: factors[name] * np.sqrt(share) for name, share in self.chosen_["weights"].items()

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 import scipy.linalg
 
-from seqkern.parallel import thread_map
-from seqkern.sequences import Array
+from seqkern.core.records import Array
+from seqkern.core.threads import thread_map
 
 TOLERANCE = 1e-3
 # Stopping early only regularises, and bounds the time.

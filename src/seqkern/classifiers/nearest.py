@@ -4,11 +4,12 @@ import numpy as np
 
 from seqkern.clustering.kmeans import kmeans, nearest_centres, shifted
 from seqkern.clustering.sampling import sample_frames
-from seqkern.errors import SeqkernError
-from seqkern.estimators import SequenceClassifier
-from seqkern.parallel import blocks
-from seqkern.parameters import Count, Seed
-from seqkern.sequences import Array, Batch, Sequences, frame_arrays, take
+from seqkern.core.arrays import Batch, frame_arrays
+from seqkern.core.base import SequenceClassifier
+from seqkern.core.errors import SeqkernError
+from seqkern.core.parameters import Count, Seed
+from seqkern.core.records import Array, Sequences, take
+from seqkern.core.threads import blocks
 
 _VQ_FRAMES_A_CLASS = 50_000
 _SEQUENCES_A_BLOCK = 512
@@ -45,7 +46,30 @@ class _DistortionClassifier(SequenceClassifier):
 
 
 class NearestFrameClassifier(_DistortionClassifier):
-    """Every training frame is a reference. Training on more than `max_frames` is refused, as too slow to use."""
+    """Choose the class whose training frames lie nearest to the sequence's frames.
+
+    A class's score is minus the mean squared distance from a frame to the nearest of that class's frames.
+
+    Parameters
+    ----------
+    max_frames : int, default=500000
+        Training on more frames than this is refused, since prediction would be too slow.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+        The labels, in the order of the scores.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> seqkern.NearestFrameClassifier().fit(X, y).predict(X[:2]).tolist()
+    ['up', 'down']
+    """
 
     def __init__(self, *, max_frames: Count = 500_000) -> None:
         self.max_frames = max_frames
@@ -62,7 +86,34 @@ class NearestFrameClassifier(_DistortionClassifier):
 
 
 class VQClassifier(_DistortionClassifier):
-    """A class's references are the `n_clusters` k-means centres of its frames."""
+    """Choose the class whose codebook distorts the sequence's frames least.
+
+    A class's score is minus the mean squared distance from a frame to the nearest of that class's centres.
+
+    Parameters
+    ----------
+    n_clusters : int, default=64
+        The number of k-means centres for each class.
+    max_iter : int, default=30
+        The most k-means iterations.
+    random_state : int, RandomState or None, default=0
+        Seeds every random choice, so that a fit can be repeated.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+        The labels, in the order of the scores.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> seqkern.VQClassifier(4).fit(X, y).predict(X[:2]).tolist()
+    ['up', 'down']
+    """
 
     def __init__(self, n_clusters: Count = 64, *, max_iter: Count = 30, random_state: Seed = 0) -> None:
         self.n_clusters = n_clusters
@@ -70,13 +121,11 @@ class VQClassifier(_DistortionClassifier):
         self.random_state = random_state
 
     def _fit(self, X: Sequences, targets: Array) -> None:
-        rng = np.random.default_rng(self.random_state)
+        rng = np.random.default_rng(self._seed)
         samples = (
             sample_frames(group, _VQ_FRAMES_A_CLASS, rng) for group in _by_class(frame_arrays(X), targets)
         )
-        self._keep(
-            [kmeans(s, self.n_clusters, max_iter=self.max_iter, seed=self.random_state)[0] for s in samples]
-        )
+        self._keep([kmeans(s, self.n_clusters, max_iter=self.max_iter, seed=self._seed)[0] for s in samples])
 
 
 def _by_class(arrays: list[Array], targets: Array) -> list[list[Array]]:

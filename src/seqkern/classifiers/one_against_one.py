@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn import config_context
 
-from seqkern.sequences import Array
+from seqkern.core.records import Array
 
 # How closely a class's score follows its worst margin; margins are 1 at the support vectors.
 SHARPNESS = 4.0

@@ -6,39 +6,71 @@ from typing import Literal
 import numpy as np
 
 from seqkern.classifiers.svm import SVM, Kernels
-from seqkern.classifiers.svm_tuning import (
-    N_FOLDS,
-    ClassWeight,
-    Grid,
-    Metric,
-    Setting,
-    choose,
-    listed,
-    untuned,
-)
-from seqkern.errors import SeqkernError
-from seqkern.estimators import SequenceClassifier
+from seqkern.classifiers.svm_tuning import N_FOLDS, ClassWeight, Grid, Setting, choose, listed, untuned
+from seqkern.core.arrays import vector_matrix
+from seqkern.core.base import SequenceClassifier
+from seqkern.core.errors import SeqkernError
+from seqkern.core.folds import Fold, inner_folds
+from seqkern.core.parameters import Count, Seed
+from seqkern.core.protocols import Metric
+from seqkern.core.records import Array, Sequences
 from seqkern.kernels.vectors import kernel_settings, rescale, unit_scaling, vector_grams
-from seqkern.parameters import Count, Seed
-from seqkern.sequences import Array, Sequences, speakers_of, vector_matrix
-from seqkern.splits import Fold, inner_folds
 
 # Keeps a test score far above every training score from overflowing.
 MAX_EXPONENT = 10.0
 
 
 class ScoreVectorSVM(SequenceClassifier):
-    """An SVM on `exp(a · score)`, with `a`, the kernel and C chosen inside the training data.
+    """An SVM on exp(a · score), with a, the kernel and C chosen inside the training data.
 
-    `fit` takes an `(n, n)` matrix of mean log-likelihoods whose column `j` is training utterance `j`'s model,
-    and `predict` takes `(m, n)`. An inner fold sees only the columns of its own training side.
+    It follows `ScoreVectors`. `fit` takes a square matrix of mean log-likelihoods whose column j is training
+    sequence j's model, and `predict` takes rows of the same width. An inner fold sees only the columns of its
+    own training side.
 
-    Args:
-        own_score: A training utterance's score under its own model dwarfs the rest, and no test utterance has
-            one like it. "replace" puts the row's best other score there; "keep" is the paper's way.
-        scales: The values of `a` to choose from.
+    Parameters
+    ----------
+    own_score : {"replace", "keep"}, default="replace"
+        A training sequence's score under its own model dwarfs the rest, and no test sequence has one like
+        it. "replace" puts the row's best other score there, and "keep" is the paper's way.
+    scales : float or sequence of float, default=(0.01, 0.05)
+        The values of a to choose from.
+    kernels : {"linear", "gaussian", "polynomial", "sigmoid"}, or a sequence of them, default=("linear", "gaussian")
+        The kernel, or several to choose from.
+    C : float or sequence of float, default=(10.0, 100.0, 1000.0, 10000.0)
+        The penalty on errors, or several to choose from. Larger values fit the training data more
+        closely.
+    gammas : float or sequence of float, default=(0.25,)
+        The width of the Gaussian kernel exp(-gamma ‖x - y‖²), or several to choose from. The squared
+        distance averages 2.
+    degree : int, default=3
+        The degree of the polynomial kernel.
+    standardize : bool, default=True
+        Give every feature the same variance. Turn it off where their scales mean something.
+    class_weight : {"balanced"} or None, default="balanced"
+        "balanced" gives every class the same total penalty, and None gives every sequence the same.
+    metric : {"uar", "accuracy"}, default="uar"
+        What the choice of settings maximises: the mean of the classes' recalls, or accuracy.
+    random_state : int, RandomState or None, default=0
+        Seeds every random choice, so that a fit can be repeated.
 
-    The other parameters are those of `SVM`.
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+        The labels, in the order of the scores.
+    chosen_ : dict
+        The scale a, the kernel and C that the inner folds chose.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> mixtures = seqkern.UtteranceMixtures().transform(X)
+    >>> scores = seqkern.ScoreVectors().fit_transform(mixtures)
+    >>> seqkern.ScoreVectorSVM().fit(scores, y).predict(scores[:2]).tolist()
+    ['up', 'down']
     """
 
     def __init__(
@@ -73,7 +105,7 @@ class ScoreVectorSVM(SequenceClassifier):
                 f"Training scores have shape {scores.shape}; expected one column for each training utterance."
             )
         settings = kernel_settings(listed(self.kernels), listed(self.gammas), self.degree)
-        if folds := inner_folds(targets, speakers_of(X), N_FOLDS, self.random_state):
+        if folds := inner_folds(targets, X, N_FOLDS, self._seed):
             candidates = self._candidates(scores, settings, folds)
             self.chosen_ = choose(candidates, self.C, targets, folds, self.class_weight, self.metric)
         else:

@@ -6,10 +6,12 @@ from typing import Annotated, TypeAlias
 from pydantic import Field
 
 from seqkern.classifiers.gram_svm import GramSVM
-from seqkern.classifiers.svm_tuning import ClassWeight, Grid, Metric, Setting, listed
+from seqkern.classifiers.svm_tuning import ClassWeight, Grid, Setting, listed
+from seqkern.core.arrays import vector_matrix
+from seqkern.core.parameters import Count, Seed
+from seqkern.core.protocols import Metric
+from seqkern.core.records import Array, Sequences
 from seqkern.kernels.vectors import VectorKernel, kernel_settings, rescale, unit_scaling, vector_grams
-from seqkern.parameters import Count, Seed
-from seqkern.sequences import Array, Sequences, vector_matrix
 
 Kernels: TypeAlias = VectorKernel | Annotated[Sequence[VectorKernel], Field(min_length=1)]
 
@@ -17,17 +19,46 @@ Kernels: TypeAlias = VectorKernel | Annotated[Sequence[VectorKernel], Field(min_
 class SVM(GramSVM):
     """An SVM on one vector a sequence, with its kernel and C chosen inside the training data.
 
-    Vectors are centred and scaled to a mean squared length of one, so no setting depends on their units.
+    Vectors are centred and scaled to a mean squared length of one, so no setting depends on their units. The
+    choice is made on three folds, which keep speakers apart where the records name them. One machine is
+    fitted for each pair of classes, and a class's score is the soft minimum of its margins.
 
-    Args:
-        kernels: Those to choose from. Here, as for `C` and `gammas`, one value needs no list.
-        C: The penalties to choose from.
-        gammas: The Gaussian kernel's `exp(-gamma ‖x - y‖²)` to choose from; `‖x - y‖²` averages 2.
-        degree: Of the polynomial kernel.
-        standardize: Give every feature the same variance. Turn it off where their scales mean something.
-        class_weight: "balanced" gives every class the same total penalty; None, every example.
-        metric: What the choice maximises: unweighted average recall, or accuracy.
-        max_exact: The most examples whose Gram matrix is formed; it takes 12 bytes an entry.
+    Parameters
+    ----------
+    kernels : {"linear", "gaussian", "polynomial", "sigmoid"}, or a sequence of them, default=("linear", "gaussian")
+        The kernel, or several to choose from.
+    C : float or sequence of float, default=(1.0, 10.0, 100.0)
+        The penalty on errors, or several to choose from. Larger values fit the training data more
+        closely.
+    gammas : float or sequence of float, default=(0.25, 1.0)
+        The width of the Gaussian kernel exp(-gamma ‖x - y‖²), or several to choose from. The squared
+        distance averages 2.
+    degree : int, default=3
+        The degree of the polynomial kernel.
+    standardize : bool, default=True
+        Give every feature the same variance. Turn it off where their scales mean something.
+    class_weight : {"balanced"} or None, default="balanced"
+        "balanced" gives every class the same total penalty, and None gives every sequence the same.
+    metric : {"uar", "accuracy"}, default="uar"
+        What the choice of settings maximises: the mean of the classes' recalls, or accuracy.
+    max_exact : int, default=8000
+        The most sequences whose Gram matrix is formed, at 12 bytes an entry. Past it, linear SVMs are
+        fitted on a Nyström map of the kernel.
+    random_state : int, RandomState or None, default=0
+        Seeds every random choice, so that a fit can be repeated.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+        The labels, in the order of the scores.
+    chosen_ : dict
+        The kernel and C that the inner folds chose.
+
+    Examples
+    --------
+    >>> vectors = seqkern.SplitAverage(3).transform(X)
+    >>> seqkern.SVM().fit(vectors, y).predict(vectors[:2]).tolist()
+    ['up', 'down']
     """
 
     def __init__(

@@ -8,14 +8,14 @@ import numpy as np
 from pydantic import Field
 
 from seqkern.classifiers.one_against_one import decode, fit_on_gram, pair_margins
-from seqkern.parameters import Positive
-from seqkern.sequences import Array
-from seqkern.splits import Fold, class_weights
+from seqkern.core.folds import Fold, class_weights
+from seqkern.core.parameters import Positive
+from seqkern.core.protocols import Metric
+from seqkern.core.records import Array
 
 # Values to choose from, or just one.
 Grid: TypeAlias = Positive | Annotated[Sequence[Positive], Field(min_length=1)]
 ClassWeight: TypeAlias = Literal["balanced"] | None
-Metric: TypeAlias = Literal["uar", "accuracy"]
 # What describes one kernel, as plain data.
 Setting: TypeAlias = dict[str, Any]
 

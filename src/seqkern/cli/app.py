@@ -1,5 +1,6 @@
 """The `seqkern` command. Each command imports what it needs when it runs, so that --help answers at once."""
 
+import logging
 import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -7,8 +8,11 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
+import seqkern
 from seqkern.cli.options import AllRows, Data, Seed, reads_data, takes_methods
-from seqkern.errors import SeqkernError
+from seqkern.core import registry
+from seqkern.core.errors import SeqkernError
+from seqkern.core.messages import log
 
 app = typer.Typer(
     help="Classify sequences of different lengths, speech first, with kernel methods.",
@@ -20,6 +24,10 @@ app = typer.Typer(
 )
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that `seqkern train` wrote.")]
+Plugins = Annotated[
+    list[str] | None,
+    Option(metavar="MODULE", help="A module of yours that registers a class which the model holds."),
+]
 By = Annotated[
     list[str] | None, Option(metavar="COLUMN", help="Also give scores for each value of a column.")
 ]
@@ -29,13 +37,18 @@ By = Annotated[
 @reads_data
 def inspect(
     data: Data,
-    options: Any,
+    reading: Any,
     out: Annotated[Path | None, Option(help="Write the manifest here, and not to standard output.")] = None,
 ) -> None:
     """Show the classes and speakers found in DATA, and write a manifest that you can edit."""
-    from seqkern.cli.inspecting import inspect
+    from seqkern.data.loading import load_corpus
+    from seqkern.io.tables import write_csv
 
-    inspect(data, options, out)
+    if out and out.exists():
+        raise SeqkernError(f"{out} exists, and may hold your edits. Remove it, or choose another name.")
+    corpus = load_corpus(data, labelled=False, **reading)
+    log.info("%s", corpus.describe())
+    write_csv(corpus.manifest(out and out.parent), out or sys.stdout)
 
 
 @app.command()
@@ -43,7 +56,7 @@ def inspect(
 @takes_methods
 def evaluate(
     data: Data,
-    options: Any,
+    reading: Any,
     choice: Any,
     out: Annotated[
         Path, Option(help="The folder for summary.csv, predictions.csv, folds.csv and report.html.")
@@ -57,13 +70,17 @@ def evaluate(
     by: By = None,
     seed: Seed = 0,
     cores: Annotated[int | None, Option(min=1, help="By default, all.")] = None,
-    profile: Annotated[str | None, Option(help="A Snakemake profile's folder, or `slurm`.")] = None,
+    profile: Annotated[
+        str | None, Option(help="Run as Snakemake jobs, under a profile's name or folder, or `slurm`.")
+    ] = None,
 ) -> None:
     """Compare methods on DATA, in the same folds."""
-    from seqkern.cli.evaluating import evaluate
-
-    split = {"kind": protocol, "n_folds": folds, "seed": seed}
-    evaluate(data, options, choice, out, split=split, test=test, by=by or [], cores=cores, profile=profile)
+    split: dict[str, Any] = {"protocol": protocol, "n_folds": folds, "test": test, "seed": seed}
+    result = seqkern.evaluate(
+        data, by=by or [], cores=cores, profile=profile, out=out, **split, **choice, **reading
+    )
+    print(result.text())
+    log.info("The report is %s", out / "report.html")
 
 
 @app.command()
@@ -71,16 +88,17 @@ def evaluate(
 @takes_methods
 def train(
     data: Data,
-    options: Any,
+    reading: Any,
     choice: Any,
     out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
     all_rows: AllRows = False,
     seed: Seed = 0,
 ) -> None:
     """Train one method on DATA and save it. Rows of a test split are left out."""
-    from seqkern.cli.training import train
-
-    train(data, options, choice, out, all_rows=all_rows, seed=seed)
+    seqkern.train(
+        data, method=choice.pop("methods"), all_rows=all_rows, seed=seed, out=out, **choice, **reading
+    )
+    log.info("The model is %s", out)
 
 
 @app.command()
@@ -90,22 +108,33 @@ def predict(
     data: Annotated[
         list[str], Argument(metavar="DATA...", help="Files, folders or manifests; no labels are needed.")
     ],
-    options: Any,
+    reading: Any,
     json: Annotated[bool, Option("--json", help="Print JSON instead of CSV.")] = False,
+    plugin: Plugins = None,
 ) -> None:
     """Print each sequence's label, and a probability for each class."""
-    from seqkern.cli.predicting import predict
+    from seqkern.api.predicting import prediction_batches
+    from seqkern.cli.predicting import print_csv, print_json
 
-    predict(model, data, options, as_json=json)
+    registry.import_plugins(plugin or [])
+    (print_json if json else print_csv)(prediction_batches(model, data, **reading))
 
 
 @app.command()
 @reads_data
-def score(model: ModelFile, data: Data, options: Any, by: By = None, all_rows: AllRows = False) -> None:
+def score(
+    model: ModelFile,
+    data: Data,
+    reading: Any,
+    by: By = None,
+    all_rows: AllRows = False,
+    plugin: Plugins = None,
+) -> None:
     """Print a model's accuracy and UAR on labelled DATA: on its test split, if it has one."""
-    from seqkern.cli.scoring import score
+    from seqkern.io.tables import write_csv
 
-    score(model, data, options, by=by or [], all_rows=all_rows)
+    registry.import_plugins(plugin or [])
+    write_csv(seqkern.score(model, data, by=by or [], all_rows=all_rows, **reading).summary, sys.stdout)
 
 
 @app.command()
@@ -113,7 +142,7 @@ def methods(
     name: Annotated[str | None, Argument(help="Show this method's steps and settings.")] = None,
 ) -> None:
     """List the methods."""
-    from seqkern.cli.choosing import describe_methods
+    from seqkern.cli.describing import describe_methods
 
     print(describe_methods(name))
 
@@ -121,15 +150,22 @@ def methods(
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def reproduce(context: typer.Context) -> None:
     """Reproduce the papers into ./results. Takes Snakemake's arguments, such as --config corpora=demo."""
-    from seqkern.cli.workflow import become_snakemake
+    from seqkern.workflow.launching import become_snakemake
 
     become_snakemake(context.args)
 
 
 def main() -> None:
+    # Summaries and progress go to standard error; standard output is for results.
+    handler, level = logging.StreamHandler(), log.level
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
     try:
         app()
     except (SeqkernError, OSError) as error:
         sys.exit(f"error: {error}")
     except MemoryError:
         sys.exit("error: There is not enough memory for this data and method.")
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)

@@ -1,18 +1,14 @@
-"""Options that several commands share."""
+"""Options that several commands share, each turned into the Python functions' arguments."""
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from seqkern.errors import SeqkernError
-
-if TYPE_CHECKING:
-    from seqkern.corpora.options import DataOptions
+from seqkern.core.errors import SeqkernError
 
 Command = Callable[..., None]
 Texts = list[str] | None
@@ -28,10 +24,7 @@ Seed = Annotated[int, Option(min=0, help="Seeds the folds and every step that le
 AllRows = Annotated[bool, Option("--all-rows", help="Use every row, whatever its split.")]
 
 
-@dataclass(frozen=True)
-class MethodChoice:
-    """The methods that a command was asked for, as they were typed."""
-
+def _method_options(
     method: Annotated[
         Texts,
         Option(
@@ -40,7 +33,7 @@ class MethodChoice:
             metavar="METHOD",
             help="A name from `seqkern methods`, or module:factory. NAME=METHOD names a variant.",
         ),
-    ] = None
+    ] = None,
     settings: Annotated[
         Texts,
         Option(
@@ -48,14 +41,31 @@ class MethodChoice:
             metavar="[NAME:]KEY=VALUE",
             help="Change a setting, in every method that has it or in one.",
         ),
-    ] = None
+    ] = None,
     grid: Annotated[
         Texts, Option(metavar="[NAME:]KEY=V1,V2", help="Search these values inside the training data.")
-    ] = None
-    config: Annotated[Path | None, Option(help="A YAML file with your own `methods`.")] = None
+    ] = None,
+    config: Annotated[Path | None, Option(help="A YAML file with your own `methods`.")] = None,
     accuracy: Annotated[
         bool, Option("--accuracy", help="Tune and rank by accuracy, without weighting the classes equally.")
-    ] = False
+    ] = False,
+) -> dict[str, Any]:
+    from seqkern.methods.catalogue import with_exponents
+    from seqkern.methods.choosing import parse_yaml
+
+    def parsed(texts: Texts, option: str, form: str) -> dict[str, Any]:
+        pairs = (split_pair(text, option) for text in texts or [])
+        return {
+            key: with_exponents(parse_yaml(form.format(value), f"{option} {key}")) for key, value in pairs
+        }
+
+    return {
+        "methods": method,
+        "settings": parsed(settings, "--set", "{}"),
+        "grid": parsed(grid, "--grid", "[{}]"),
+        "config": config,
+        "metric": "accuracy" if accuracy else "uar",
+    }
 
 
 def _data_options(
@@ -75,19 +85,17 @@ def _data_options(
     folders_are_classes: Annotated[
         bool, Option("--folders-are-classes", help="Even if they are named like speakers.")
     ] = False,
-) -> "DataOptions":
-    from seqkern.corpora.options import DataOptions
-
-    return DataOptions(
-        pattern=pattern,
-        label_column=label_column,
-        speaker_column=speaker_column,
-        audio_root=audio_root,
-        relabel=dict(split_pair(pair, "--map") for pair in relabel or []),
-        where=where or [],
-        skip_unusable=skip_unusable,
-        folders_are_classes=folders_are_classes,
-    )
+) -> dict[str, Any]:
+    return {
+        "pattern": pattern,
+        "label_column": label_column,
+        "speaker_column": speaker_column,
+        "audio_root": audio_root,
+        "relabel": dict(split_pair(pair, "--map") for pair in relabel or []),
+        "where": where or [],
+        "skip_unusable": skip_unusable,
+        "folders_are_classes": folders_are_classes,
+    }
 
 
 def split_pair(text: str, option: str) -> tuple[str, str]:
@@ -115,5 +123,5 @@ def _option_group(name: str, build: Callable[..., Any]) -> Callable[[Command], C
     return decorate
 
 
-reads_data = _option_group("options", _data_options)
-takes_methods = _option_group("choice", MethodChoice)
+reads_data = _option_group("reading", _data_options)
+takes_methods = _option_group("choice", _method_options)

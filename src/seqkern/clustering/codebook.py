@@ -16,13 +16,14 @@ from seqkern.clustering.kernel_kmeans import (
 )
 from seqkern.clustering.kmeans import kmeans, nearest_centres, shifted
 from seqkern.clustering.sampling import sample_frames
-from seqkern.errors import SeqkernError
-from seqkern.estimators import SequenceTransformer
+from seqkern.core.arrays import Batch, frame_arrays, label_array
+from seqkern.core.base import SequenceTransformer
+from seqkern.core.errors import SeqkernError
+from seqkern.core.parameters import Count, Positive, Seed, Whole, check_parameters
+from seqkern.core.records import Array, Sequences, take, with_data
+from seqkern.core.threads import blocks
 from seqkern.kernels.frames import FrameKernel, KernelName, default_gamma
 from seqkern.kernels.polynomial import monomials
-from seqkern.parallel import blocks
-from seqkern.parameters import Count, Positive, Seed, Whole, check_parameters
-from seqkern.sequences import Array, Batch, Sequences, carry, frame_arrays, label_array, take
 
 _MAX_FRAMES = 120_000
 _BLOCK = 16384
@@ -32,23 +33,62 @@ _SEQUENCES_A_BLOCK = 1024
 
 
 class Codebook(SequenceTransformer):
-    """Cluster the training frames, then replace every frame by its cluster's number.
+    """Cluster the training frames, then replace every frame by the number of its cluster.
 
-    Args:
-        n_clusters: For each class if `per_class`, or else in all.
-        kernel: "linear" is plain k-means; for the others see `FrameKernel`.
-        explicit: With the polynomial kernel, run plain k-means on the monomials instead.
-        per_class: Cluster each class apart and pool the clusters. Every frame is quantised against all of them.
-        utterances_per_class: Learn from only this many random sequences of each class.
-        gamma: The Gaussian kernel's. None takes it from the frames' spread.
-        degree: The polynomial kernel's.
-        anneal: Start implicit clustering from soft memberships, annealed until hard.
-        assignment: How implicit codebooks quantise; see `KernelKMeans`. May be changed after fitting.
-        n_members: Let this many frames near its centre stand for each implicit cluster. May be changed after fitting.
-        max_exact: Implicit codebooks learned from more frames than this, in all, use landmarks. Exact ones
-            compare every frame that they quantise with every frame that they learned from.
-        max_iter: Of k-means.
+    It takes arrays of shape (n_frames, n_features) and gives integer arrays of shape (n_frames,), for
+    `DiscreteHMMClassifier` or `StringSVM`.
+
+    Parameters
+    ----------
+    n_clusters : int, default=12
+        The number of clusters for each class if `per_class`, or else in all.
+    kernel : {"gaussian", "polynomial", "linear"}, default="linear"
+        "linear" is plain k-means. The others cluster in that kernel's feature space, as `KernelKMeans`
+        does.
+    explicit : bool, default=False
+        With the polynomial kernel, run plain k-means on the frames' monomials instead.
+    per_class : bool, default=True
+        Cluster each class apart and pool the clusters. Every frame is quantised against all of them.
+    utterances_per_class : int, optional
+        Learn from only this many random sequences of each class.
+    gamma : float, optional
+        The width of the Gaussian kernel. By default it comes from the frames' spread.
+    degree : int, default=2
+        The degree of the polynomial kernel.
+    anneal : bool, default=False
+        Start implicit clustering from soft memberships, annealed until hard.
+    assignment : {"nearest", "mean-kernel"}, default="nearest"
+        How implicit codebooks quantise, as in `KernelKMeans`. It may be changed after fitting.
+    n_members : int, optional
+        Let this many frames near its centre stand for each implicit cluster. It may be changed after
+        fitting.
+    max_exact : int, default=20000
+        Implicit codebooks that learn from more frames than this use landmarks. Exact ones compare every
+        frame that they quantise with every frame that they learned from.
+    max_iter : int, default=30
+        The most k-means iterations.
+    random_state : int, RandomState or None, default=0
+        Seeds every random choice, so that a fit can be repeated.
+
+    Attributes
+    ----------
+    n_symbols_ : int
+        The size of the alphabet.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> symbols = seqkern.Codebook(4).fit_transform(X, y)
+    >>> symbols[0].shape == (len(X[0]),), int(np.concatenate(symbols).max())
+    (True, 7)
     """
+
+    stage = "codebook"
+    after_fit = ("assignment", "n_members")
 
     def __init__(
         self,
@@ -91,7 +131,7 @@ class Codebook(SequenceTransformer):
         self.n_features_in_, self.n_symbols_ = groups[0].shape[1], len(groups) * self.n_clusters
         if self._has_centres:
             fits = [
-                kmeans(self._mapped(g), self.n_clusters, max_iter=self.max_iter, seed=self.random_state)
+                kmeans(self._mapped(g), self.n_clusters, max_iter=self.max_iter, seed=self._seed)
                 for g in groups
             ]
             self.centres_ = np.concatenate([centres for centres, _ in fits])
@@ -109,7 +149,7 @@ class Codebook(SequenceTransformer):
             batch = Batch.of(arrays[some])
             parts = [quantise(batch.values[rows]) for rows in blocks(len(batch.values), _BLOCK)]
             symbols += batch.split(np.concatenate(parts, dtype=np.int64))
-        return carry(X, symbols)
+        return with_data(X, symbols, "symbols")
 
     @property
     def _has_centres(self) -> bool:
@@ -120,7 +160,7 @@ class Codebook(SequenceTransformer):
 
     def _training_frames(self, arrays: list[Array], y: Any) -> list[Array]:
         """The frames of each clustering: one array a class, or one in all."""
-        rng = np.random.default_rng(self.random_state)
+        rng = np.random.default_rng(self._seed)
         groups = [np.arange(len(arrays))]
         if self.per_class or self.utterances_per_class:
             if y is None:

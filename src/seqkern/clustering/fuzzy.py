@@ -3,8 +3,8 @@
 import numpy as np
 
 from seqkern.clustering.kmeans import kmeans
-from seqkern.errors import SeqkernError
-from seqkern.sequences import Array
+from seqkern.core.errors import SeqkernError
+from seqkern.core.records import Array
 
 
 def fuzzy_c_means(

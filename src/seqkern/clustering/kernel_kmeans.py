@@ -4,16 +4,17 @@ from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from seqkern.clustering.kmeans import lloyd
 from seqkern.clustering.sampling import sample_frames
 from seqkern.clustering.starts import annealed_centres, searched_centres
+from seqkern.core.base import Estimator
+from seqkern.core.parameters import Count, Positive, Seed, Whole, check_parameters
+from seqkern.core.records import Array
+from seqkern.core.threads import blocks, one_blas_thread, thread_map
 from seqkern.kernels.frames import FrameKernel, KernelName, default_gamma
-from seqkern.parallel import blocks, one_blas_thread, thread_map
-from seqkern.parameters import Count, Positive, Seed, Whole, check_parameters
-from seqkern.sequences import Array
 
 Assignment: TypeAlias = Literal["nearest", "mean-kernel"]
 
@@ -24,31 +25,65 @@ _LEAST_LANDMARKS = 64
 _RANK_TOLERANCE = 1e-6
 
 
-class KernelKMeans(ClusterMixin, BaseEstimator):
-    """Kernel k-means on the rows of a plain array. It never holds the Gram matrix.
+class KernelKMeans(ClusterMixin, Estimator):
+    """Kernel k-means on the rows of a plain array, without ever holding the Gram matrix.
 
-    Up to `max_exact` points it is exact: every cluster's kernel sums are kept for every point, and updated for
-    the points that moved. Past that, clusters live in the span of `n_landmarks` points (Nyström's method).
+    Up to `max_exact` points it is exact: every cluster's kernel sums are kept for every point, and updated
+    for the points that moved. Past that, clusters live in the span of `n_landmarks` points, by Nyström's
+    method.
 
-    Args:
-        n_clusters: With fewer distinct points than this, some clusters stay empty.
-        kernel: See `FrameKernel`.
-        gamma: The Gaussian kernel's `exp(-gamma‖x-y‖²)`. None takes it from the data's spread.
-        degree: The polynomial kernel's.
-        init: Where the hard iterations start: from the best of several tries on a sample, from soft memberships
-            annealed until hard (Girolami's method), or from random labels. The first two run on landmarks.
-        assignment: To the nearest centre, or to the largest mean kernel value. The latter leaves out the centre's
-            own norm, and so favours tight clusters. On landmarks it decides the final labels only.
-        max_iter: Hard iterations, unless no point moves before.
-        max_exact: The most points to cluster exactly, at a cost in time that grows with their square.
-        n_landmarks: The rank of the approximation.
-        memory_mb: For points mapped onto the landmarks. Centres are learned from a sample that fits.
+    Parameters
+    ----------
+    n_clusters : int, default=8
+        The number of clusters. With fewer distinct points than this, some stay empty.
+    kernel : {"gaussian", "polynomial", "linear"}, default="gaussian"
+        The kernel between points. The polynomial one is (x·y + 1) to the power `degree`, normalised.
+    gamma : float, optional
+        The width of the Gaussian kernel exp(-gamma ‖x - y‖²). By default it comes from the data's spread.
+    degree : int, default=2
+        The degree of the polynomial kernel.
+    init : {"search", "anneal", "random"}, default="search"
+        Where the hard iterations start: from the best of several tries on a sample, from soft memberships
+        annealed until hard (Girolami's method), or from random labels. The first two run on landmarks.
+    assignment : {"nearest", "mean-kernel"}, default="nearest"
+        Send a point to the nearest centre, or to the largest mean kernel value. The latter leaves out the
+        centre's own norm, and so favours tight clusters. On landmarks it decides the final labels only.
+    max_iter : int, default=100
+        The most hard iterations. They end sooner if no point moves.
+    max_exact : int, default=20000
+        The most points to cluster exactly, at a cost in time that grows with their square.
+    n_landmarks : int, default=256
+        The rank of the approximation.
+    memory_mb : float, default=256
+        The memory for points mapped onto the landmarks, in MB. Centres are learned from a sample that
+        fits.
+    random_state : int, RandomState or None, default=0
+        Seeds every random choice, so that a fit can be repeated.
 
-    Attributes:
-        members_: The points of which centres are made: all of them, or the landmarks.
-        weights_: Sparse `(n_clusters, n_members)`; centre `k` is `Σ_j weights_[k, j] φ(members_[j])`.
-        centre_norms_: The centres' squared norms, infinite for an empty cluster.
-        inertia_: The sum of squared feature-space distances from the points to their centres.
+    Attributes
+    ----------
+    labels_ : array of shape (n_points,)
+        Each training point's cluster.
+    members_ : array of shape (n_members, n_features)
+        The points of which centres are made: all of them, or the landmarks.
+    weights_ : sparse array of shape (n_clusters, n_members)
+        Centre k is the sum of weights_[k, j] φ(members_[j]).
+    centre_norms_ : array of shape (n_clusters,)
+        The centres' squared norms, infinite for an empty cluster.
+    inertia_ : float
+        The sum of squared feature-space distances from the points to their centres.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> points = np.array([[0.0], [0.1], [5.0], [5.1]])
+    >>> labels = seqkern.KernelKMeans(2).fit_predict(points)
+    >>> bool(labels[0] == labels[1] != labels[2] == labels[3])
+    True
     """
 
     def __init__(
@@ -79,6 +114,19 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Cluster the points.
+
+        Parameters
+        ----------
+        X : array of shape (n_rows, n_features)
+            The points.
+        y : ignored
+            It is there because scikit-learn passes it.
+
+        Returns
+        -------
+        self
+        """
         check_parameters(self)
         points = validate_data(self, X, dtype=[np.float64, np.float32], order="C")
         self.origin_ = points.mean(axis=0, dtype=np.float64)
@@ -96,22 +144,45 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Array:
+        """Give each point's cluster.
+
+        Parameters
+        ----------
+        X : array of shape (n_rows, n_features)
+            The points.
+
+        Returns
+        -------
+        array of shape (n_rows,)
+        """
         check_is_fitted(self)
         points = validate_data(self, X, dtype=[np.float64, np.float32], order="C", reset=False)
         return self._assign(points, self.assignment)[0]
 
     @property
     def frame_kernel(self) -> FrameKernel:
+        """The fitted kernel between points."""
         return FrameKernel(self.kernel, self.origin_, self.gamma_, self.degree)
 
     def central_members(self, n_members: int) -> Array:
-        """Indices of each cluster's `n_members` points with the largest mean kernel value. Exact fits only."""
+        """Find each cluster's points with the largest mean kernel value. It needs an exact fit.
+
+        Parameters
+        ----------
+        n_members : int
+            How many to take from each cluster.
+
+        Returns
+        -------
+        array
+            Their indices among the training points.
+        """
         order = np.lexsort((-self.centrality_, self.labels_))
         ranks = np.arange(len(order)) - np.searchsorted(self.labels_[order], self.labels_[order])
         return order[ranks < n_members]
 
     def _random_labels(self, n_points: int) -> Array:
-        return np.random.RandomState(self.random_state).randint(self.n_clusters, size=n_points)
+        return np.random.RandomState(self._seed).randint(self.n_clusters, size=n_points)
 
     def _assign(self, points: Array, assignment: Assignment) -> tuple[Array, Array]:
         """Each point's cluster, and its squared distance from that centre."""
@@ -124,7 +195,7 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
         return labels, distances
 
     def _fit_on_landmarks(self, points: Array) -> None:
-        rng, kernel = np.random.default_rng(self.random_state), self.frame_kernel
+        rng, kernel = np.random.default_rng(self._seed), self.frame_kernel
         affordable = max(int(self.memory_mb * 2**20 / (4 * self.n_landmarks)), self.n_landmarks)
         sample = sample_frames([points], affordable, rng)
         # An exact fit takes only its start from the landmarks, and on few points that should stay cheap.

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numba import njit
 
-from seqkern.parallel import blocks, thread_map
-from seqkern.sequences import Array
+from seqkern.core.records import Array
+from seqkern.core.threads import blocks, thread_map
 
 _BLOCK = 512
 _BLOCKS_A_TASK = 16

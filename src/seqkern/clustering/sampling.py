@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seqkern.sequences import Array
+from seqkern.core.records import Array
 
 
 def sample_frames(

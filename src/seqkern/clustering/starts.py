@@ -4,7 +4,7 @@ import numpy as np
 
 from seqkern.clustering.kmeans import kmeans, lloyd, nearest_centres, seed_indices
 from seqkern.clustering.sampling import sample_frames
-from seqkern.sequences import Array
+from seqkern.core.records import Array
 
 _SEARCH_POINTS = 1024
 _SEARCH_POINTS_A_CLUSTER = 32

@@ -5,15 +5,16 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from seqkern.core.arrays import Batch, frame_arrays
+from seqkern.core.base import SequenceTransformer
+from seqkern.core.parameters import Count, Seed, Whole, check_parameters
+from seqkern.core.records import Array, Sequences, with_data
+from seqkern.core.threads import blocks, thread_map
 from seqkern.embeddings.summaries import relative_time
-from seqkern.estimators import SequenceTransformer
 from seqkern.mixtures.density import Mixture
+from seqkern.mixtures.em import at_most
 from seqkern.mixtures.gaussian_mixture import GaussianMixture
-from seqkern.mixtures.sample import at_most
 from seqkern.mixtures.statistics import sequence_statistics
-from seqkern.parallel import blocks, thread_map
-from seqkern.parameters import Count, Seed, Whole, check_parameters
-from seqkern.sequences import Array, Batch, Sequences, carry, frame_arrays
 
 # What each mixture is fitted to. Many rough mixtures do better than a few converged ones.
 FRAMES_A_MIXTURE, ITERATIONS = 10_000, 6
@@ -29,12 +30,32 @@ class SubspaceFisherVectors(SequenceTransformer):
     They are whitened, and joined by the frame's relative time. A speaker who is unusual in some features
     upsets only the mixtures that drew them.
 
-    Args:
-        n_subspaces: Mixtures.
-        n_features: Features that each draws; with fewer to draw from, some come again at other lags.
-        n_components: Diagonal Gaussians in each.
-        max_lag: In frames. The mixtures' own limits rise evenly from 0 to this.
-        time: Add relative time as a feature.
+    Parameters
+    ----------
+    n_subspaces : int, default=24
+        The number of mixtures behind the Fisher vectors.
+    n_features : int, default=10
+        How many features each mixture draws. With fewer to draw from, some come again at other lags.
+    n_components : int, default=32
+        The number of diagonal Gaussians in each mixture.
+    max_lag : int, default=6
+        How far, in frames, a drawn feature may be shifted. The mixtures' own limits rise evenly from 0 to
+        this.
+    time : bool, default=True
+        Give the mixtures each frame's relative place in its sequence as a further feature.
+    random_state : int, RandomState or None, default=0
+        Seeds every random choice, so that a fit can be repeated.
+
+    Attributes
+    ----------
+    columns_, lags_ : array of shape (n_subspaces, n_features)
+        The features that each mixture drew, and their shifts in frames.
+
+    Examples
+    --------
+    >>> scaled = seqkern.Standardize().fit_transform(X)
+    >>> seqkern.SubspaceFisherVectors(2, n_features=3, n_components=4).fit_transform(scaled).shape
+    (24, 64)
     """
 
     def __init__(
@@ -58,7 +79,7 @@ class SubspaceFisherVectors(SequenceTransformer):
         check_parameters(self)
         batch = Batch.of(frame_arrays(X))
         self.n_inputs_ = batch.values.shape[1]
-        rng = np.random.default_rng(self.random_state)
+        rng = np.random.default_rng(self._seed)
         shape = (self.n_subspaces, self.n_features)
         # Dealing from shuffled packs uses every feature about equally often.
         packs = [rng.permutation(self.n_inputs_) for _ in range(-(-np.prod(shape) // self.n_inputs_))]
@@ -93,7 +114,7 @@ class SubspaceFisherVectors(SequenceTransformer):
         check_is_fitted(self)
         arrays = frame_arrays(X, self.n_inputs_)
         parts = thread_map(lambda part: self._embed(Batch.of(arrays[part])), blocks(len(X), SEQUENCES_A_TASK))
-        return carry(X, np.vstack(list(parts)))
+        return with_data(X, np.vstack(list(parts)), "vector")
 
     def _embed(self, batch: Batch) -> Array:
         places, vectors = _places(batch), []

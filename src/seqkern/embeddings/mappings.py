@@ -1,17 +1,21 @@
 """Fixed-length patterns: a set number of frames from each sequence, end to end in one float32 vector."""
 
 import heapq
+from copy import deepcopy
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from seqkern.audio import samples_of
-from seqkern.estimators import SequenceTransformer, StatelessTransformer
+from seqkern.core.arrays import frame_arrays
+from seqkern.core.base import SequenceTransformer, StatelessTransformer
+from seqkern.core.parameters import Count, Positive, Whole, check_parameters
+from seqkern.core.records import Array, Sequences, Utterance, with_data
 from seqkern.features.mfcc import MFCC
-from seqkern.features.onset import anchor_seconds, anchors_of
-from seqkern.parameters import Count, Positive, Whole, check_parameters
-from seqkern.sequences import Array, Sequences, carry, frame_arrays
+from seqkern.features.onset import anchor_seconds, anchors_of, timing_of
+from seqkern.io import audio
+from seqkern.io.inputs import as_known_records
 
 
 class _FrameSelection(SequenceTransformer):
@@ -36,16 +40,60 @@ class _FrameSelection(SequenceTransformer):
 
 
 class LinearCompaction(_FrameSelection):
-    """Linear compaction and elongation: the pattern's frame `p` is frame `⌊p · length / n_frames⌋`."""
+    """Frames to one vector, by dropping or repeating them evenly to a fixed number.
+
+    The pattern's frame p is the sequence's frame ⌊p · length / n_frames⌋, and the frames are laid end to end.
+
+    Parameters
+    ----------
+    n_frames : int, optional
+        The number of frames in a pattern. By default, the training sequences' mean length.
+
+    Attributes
+    ----------
+    n_frames_ : int
+        The number of frames in a pattern.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> seqkern.LinearCompaction(10).fit_transform(X).shape
+    (24, 20)
+    """
 
     def _rows(self, frames: Array) -> Array:
         return np.arange(self.n_frames_) * len(frames) // self.n_frames_
 
 
 class LeastVaryingFrames(_FrameSelection):
-    """Drop or repeat the frames whose mean distance from their neighbours is least.
+    """Frames to one vector, by dropping or repeating those that differ least from their neighbours.
 
-    Distances are measured again after each frame dropped. Frames are repeated in turn, the least varying first.
+    Distances are measured again after each frame that is dropped. Frames are repeated in turn, the least
+    varying first.
+
+    Parameters
+    ----------
+    n_frames : int, optional
+        The number of frames in a pattern. By default, the training sequences' mean length.
+
+    Attributes
+    ----------
+    n_frames_ : int
+        The number of frames in a pattern.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> seqkern.LeastVaryingFrames(10).fit_transform(X).shape
+    (24, 20)
     """
 
     def _rows(self, frames: Array) -> Array:
@@ -57,7 +105,25 @@ class LeastVaryingFrames(_FrameSelection):
 
 
 class SplitAverage(StatelessTransformer):
-    """The mean frame of each of `n_parts` equal parts. In too short a sequence, parts share frames."""
+    """Frames to one vector, which holds the mean frame of each of several equal parts.
+
+    In a sequence with fewer frames than parts, parts share frames.
+
+    Parameters
+    ----------
+    n_parts : int, default=5
+        The number of parts.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> seqkern.SplitAverage(2).transform([np.array([[1.0], [3.0], [10.0], [20.0]])])
+    array([[ 2., 15.]], dtype=float32)
+    """
 
     def __init__(self, n_parts: Count = 5) -> None:
         self.n_parts = n_parts
@@ -71,7 +137,28 @@ class SplitAverage(StatelessTransformer):
 
 
 class AnchorWindow(StatelessTransformer):
-    """The `before` frames ahead of the vowel onset and the `after` frames from it on."""
+    """Frames to one vector, which holds those around the vowel onset.
+
+    It follows `OnsetDetector`. Where the window runs over an end, the end frame is repeated.
+
+    Parameters
+    ----------
+    before : int, default=10
+        The number of frames taken ahead of the vowel onset.
+    after : int, default=10
+        The number of frames taken from the vowel onset on.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> anchored = [seqkern.Utterance(frames, anchor=10) for frames in X]
+    >>> seqkern.AnchorWindow(3, 5).transform(anchored)[0].data.shape
+    (16,)
+    """
 
     def __init__(self, before: Whole = 10, after: Count = 10) -> None:
         self.before = before
@@ -85,55 +172,119 @@ class AnchorWindow(StatelessTransformer):
 
 
 class VaryingShift(StatelessTransformer):
-    """Analyse the waveform again, at the shift that gives `n_frames` MFCC frames of `window` seconds."""
+    """Audio to one vector, by analysing it again at the shift that gives a fixed number of MFCC frames.
 
-    def __init__(self, n_frames: Count = 40, sample_rate: Count = 16000, *, window: Positive = 0.025) -> None:
+    It takes audio, or records that still have theirs.
+
+    Parameters
+    ----------
+    n_frames : int, default=40
+        The number of frames, spread evenly over the recording.
+    sample_rate : int, optional
+        The rate in Hz, for audio that came through no front end. The default is 16,000.
+    window : float, optional
+        A frame's length in seconds. By default the front end's.
+    follow_front_end : bool, default=True
+        Analyse with the settings of the `MFCC` that made the frames. Otherwise, with its defaults.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> seqkern.VaryingShift(10).fit_transform([seqkern.Waveform(tone, 16000)]).shape
+    (1, 390)
+    """
+
+    stage = "embed"
+
+    def __init__(
+        self,
+        n_frames: Count = 40,
+        sample_rate: Count | None = None,
+        *,
+        window: Positive | None = None,
+        follow_front_end: bool = True,
+    ) -> None:
         self.n_frames = n_frames
         self.sample_rate = sample_rate
         self.window = window
+        self.follow_front_end = follow_front_end
 
     def transform(self, X: Sequences) -> Any:
-        mfcc, patterns = MFCC(self.sample_rate, window=self.window), []
-        for item in X:
-            samples = samples_of(item, self.sample_rate)
-            patterns.append(_frames_at(mfcc, samples, _spread(0, len(samples), self.n_frames)))
-        return as_patterns(X, patterns)
+        records, mfcc = _second_analysis(self, X)
+        return as_patterns(
+            X, [mfcc.analyse_at(r, lambda n, _: _spread(0, n, self.n_frames)) for r in records]
+        )
 
 
 class MultipleVaryingShift(StatelessTransformer):
-    """Analyse the waveform again: `n_before` frames ahead of the vowel onset and `n_after` from it on.
+    """Audio to one vector, by analysing it again with one shift before the vowel onset and one after.
 
-    `window` and `shift` are those of the frames in which the onset was found, in seconds.
+    It follows `OnsetDetector`, and needs records that still have their audio.
+
+    Parameters
+    ----------
+    n_before : int, default=15
+        The number of frames spread ahead of the onset.
+    n_after : int, default=25
+        The number of frames spread from the onset on.
+    sample_rate : int, optional
+        The rate in Hz, for audio that came through no front end. The default is 16,000.
+    window : float, optional
+        A frame's length in seconds. By default the front end's.
+    shift : float, optional
+        The spacing in seconds of the frames in which the onset was found. By default the front end's.
+    follow_front_end : bool, default=True
+        Analyse with the settings of the `MFCC` that made the frames. Otherwise, with its defaults.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> syllable = seqkern.Utterance(audio=seqkern.Waveform(tone, 16000), anchor=10)
+    >>> seqkern.MultipleVaryingShift(2, 3).transform([syllable])[0].data.shape
+    (195,)
     """
 
     def __init__(
         self,
         n_before: Count = 15,
         n_after: Count = 25,
-        sample_rate: Count = 16000,
+        sample_rate: Count | None = None,
         *,
-        window: Positive = 0.025,
-        shift: Positive = 0.01,
+        window: Positive | None = None,
+        shift: Positive | None = None,
+        follow_front_end: bool = True,
     ) -> None:
         self.n_before = n_before
         self.n_after = n_after
         self.sample_rate = sample_rate
         self.window = window
         self.shift = shift
+        self.follow_front_end = follow_front_end
 
     def transform(self, X: Sequences) -> Any:
-        mfcc, patterns = MFCC(self.sample_rate, window=self.window), []
-        for item, anchor in zip(X, anchors_of(X), strict=True):
-            samples = samples_of(item, self.sample_rate)
-            onset = anchor_seconds(anchor, self.window, self.shift) * self.sample_rate
-            centres = np.append(_spread(0, onset, self.n_before), _spread(onset, len(samples), self.n_after))
-            patterns.append(_frames_at(mfcc, samples, centres))
-        return as_patterns(X, patterns)
+        records, mfcc = _second_analysis(self, X)
+        onsets = anchor_seconds(np.array(anchors_of(X)), *timing_of(records[0], self.window, self.shift))
+        pairs = zip(records, onsets, strict=True)
+        return as_patterns(
+            X, [mfcc.analyse_at(record, partial(self._centres, onset)) for record, onset in pairs]
+        )
+
+    def _centres(self, onset_seconds: float, n_samples: int, sample_rate: int) -> Array:
+        onset = onset_seconds * sample_rate
+        return np.append(_spread(0, onset, self.n_before), _spread(onset, n_samples, self.n_after))
 
 
 def as_patterns(X: Sequences, arrays: list[Array]) -> Any:
     """Arrays of one shape as the rows of a float32 matrix, in `X`'s records if it has them."""
-    return carry(X, np.array(arrays, dtype=np.float32).reshape(len(arrays), -1))
+    return with_data(X, np.array(arrays, dtype=np.float32).reshape(len(arrays), -1), "vector")
 
 
 def frames_around(frames: Array, anchor: int, before: int, after: int) -> Array:
@@ -146,9 +297,16 @@ def _spread(start: float, end: float, count: int) -> Array:
     return start + (np.arange(count) + 0.5) * (end - start) / count
 
 
-def _frames_at(mfcc: MFCC, samples: Array, centres: Array) -> Array:
-    starts = np.rint(centres - mfcc.window_samples / 2).astype(np.int64)
-    return mfcc.analyse(samples, starts.clip(0, max(len(samples) - mfcc.window_samples, 0)))
+def _second_analysis(step: VaryingShift | MultipleVaryingShift, X: Sequences) -> tuple[list[Utterance], MFCC]:
+    """The records, and the MFCC that analyses them again: the front end's own, where they came through one."""
+    records = as_known_records(X, None, lambda: step.sample_rate or audio.DEFAULT_RATE)
+    front_end = records[0].framing.front_end if step.follow_front_end else None
+    mfcc = (
+        deepcopy(front_end)
+        if isinstance(front_end, MFCC)
+        else MFCC(getattr(front_end, "sample_rate_", step.sample_rate))
+    )
+    return records, mfcc.set_params(window=step.window or mfcc.window)
 
 
 def _without_least_varying(frames: Array, n_kept: int) -> Array:

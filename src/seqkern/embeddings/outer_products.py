@@ -4,20 +4,34 @@ from typing import Any
 
 import numpy as np
 
+from seqkern.core.arrays import frame_arrays
+from seqkern.core.base import StatelessTransformer
+from seqkern.core.parameters import Count, Whole
+from seqkern.core.records import Array, Sequences
+from seqkern.core.threads import one_blas_thread
 from seqkern.embeddings.mappings import as_patterns, frames_around
-from seqkern.estimators import StatelessTransformer
 from seqkern.features.onset import anchors_of
-from seqkern.parallel import one_blas_thread
-from seqkern.parameters import Count, Whole
-from seqkern.sequences import Array, Sequences, frame_arrays
 
 
 class OuterProduct(StatelessTransformer):
-    """The upper triangle of the whole sequence's outer product.
+    """Frames to one vector, which is the upper triangle of the sum of each frame's outer product with itself.
 
-    Args:
-        average: Divide by the number of frames.
-        constant: Append a 1 to every frame, which adds the frames' sum. Without it, x and -x look the same.
+    Parameters
+    ----------
+    average : bool, default=False
+        Divide by the number of frames, so that length does not count.
+    constant : bool, default=True
+        Append a 1 to every frame, which adds the frames' sum. Without it, x and -x look the same.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> seqkern.OuterProduct(constant=False).transform([np.array([[1.0, 2.0], [3.0, 0.0]])])
+    array([[10.,  2.,  4.]], dtype=float32)
     """
 
     def __init__(self, *, average: bool = False, constant: bool = True) -> None:
@@ -38,7 +52,28 @@ class OuterProduct(StatelessTransformer):
 
 
 class MultipleOuterProducts(OuterProduct):
-    """One outer product ahead of the vowel onset and one from it on. A region with no frames gives zeros."""
+    """Frames to one vector, which holds an `OuterProduct` before the vowel onset and one from it on.
+
+    It follows `OnsetDetector`. A region with no frames gives zeros.
+
+    Parameters
+    ----------
+    average : bool, default=False
+        Divide by the number of frames, so that length does not count.
+    constant : bool, default=True
+        Append a 1 to every frame, which adds the frames' sum. Without it, x and -x look the same.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> anchored = [seqkern.Utterance(frames, anchor=10) for frames in X]
+    >>> seqkern.MultipleOuterProducts().transform(anchored)[0].data.shape
+    (12,)
+    """
 
     def transform(self, X: Sequences) -> Any:
         return as_patterns(X, list(self._two_triangles(frame_arrays(X), anchors_of(X))))
@@ -50,7 +85,32 @@ class MultipleOuterProducts(OuterProduct):
 
 
 class AugmentedPattern(MultipleOuterProducts):
-    """`MultipleOuterProducts`, followed by the `before` frames ahead of the onset and the `after` from it on."""
+    """Frames to one vector, which holds `MultipleOuterProducts` and then the frames around the vowel onset.
+
+    It follows `OnsetDetector`.
+
+    Parameters
+    ----------
+    before : int, default=10
+        The number of frames taken ahead of the vowel onset.
+    after : int, default=10
+        The number of frames taken from the vowel onset on.
+    average : bool, default=False
+        Divide by the number of frames, so that length does not count.
+    constant : bool, default=True
+        Append a 1 to every frame, which adds the frames' sum. Without it, x and -x look the same.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> anchored = [seqkern.Utterance(frames, anchor=10) for frames in X]
+    >>> seqkern.AugmentedPattern(3, 5).transform(anchored)[0].data.shape
+    (28,)
+    """
 
     def __init__(
         self, before: Whole = 10, after: Count = 10, *, average: bool = False, constant: bool = True

@@ -5,14 +5,15 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from seqkern.errors import SeqkernError
-from seqkern.estimators import SequenceTransformer, StatelessTransformer
+from seqkern.core.arrays import contents, frame_arrays
+from seqkern.core.base import SequenceTransformer, StatelessTransformer
+from seqkern.core.errors import SeqkernError
+from seqkern.core.parameters import Count, Positive, check_parameters
+from seqkern.core.records import Array, Sequences, with_data
 from seqkern.mixtures.density import Mixture
-from seqkern.mixtures.points import units_of
-from seqkern.mixtures.short import fit_short
+from seqkern.mixtures.gaussian_mixture import fit_small_mixture
+from seqkern.mixtures.scaling import scaling_of
 from seqkern.mixtures.statistics import mean_log_likelihoods
-from seqkern.parameters import Count, Positive, check_parameters
-from seqkern.sequences import Array, Sequences, carry, contents, frame_arrays
 
 MAX_TRAINING_SEQUENCES = 5000
 # A covariance matrix grows with the square of this.
@@ -20,13 +21,27 @@ MAX_FEATURES = 128
 
 
 class UtteranceMixtures(StatelessTransformer):
-    """Fit a full-covariance mixture to each sequence, for `ScoreVectors`.
+    """Fit a full-covariance Gaussian mixture to each sequence of frames, for `ScoreVectors`.
 
-    Each output is a dict of `frames`, `weights`, `means` and `covariances`.
+    Each output is a dict of `frames`, `weights`, `means` and `covariances`. Frames may have up to 128
+    features.
 
-    Args:
-        n_components: The Gaussians in each mixture.
-        regularisation: The share of the sequence's own variance that is added to every component's.
+    Parameters
+    ----------
+    n_components : int, default=2
+        The number of Gaussians in each mixture.
+    regularisation : float, default=0.1
+        The share of the sequence's own variance that is added to every component's.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> seqkern.UtteranceMixtures(3).transform(X)[0]["means"].shape
+    (3, 2)
     """
 
     def __init__(self, n_components: Count = 2, *, regularisation: Positive = 0.1) -> None:
@@ -45,22 +60,39 @@ class UtteranceMixtures(StatelessTransformer):
                 f"Score vectors take up to {MAX_FEATURES} features, and these frames have {n_features}: each "
                 f"covariance matrix would hold {n_features**2:,} numbers. Use supervector-svm."
             )
-        return carry(X, [{"frames": frames, **self._mixture(frames)._asdict()} for frames in arrays])
+        return with_data(
+            X, [{"frames": frames, **self._mixture(frames)._asdict()} for frames in arrays], "parts"
+        )
 
     def _mixture(self, frames: Array) -> Mixture:
-        return fit_short(frames, units_of([frames]), self.n_components, "full", self.regularisation)
+        return fit_small_mixture(frames, scaling_of([frames]), self.n_components, "full", self.regularisation)
 
 
 class ScoreVectors(SequenceTransformer):
-    """The mean log-likelihood of a sequence's frames under each training sequence's mixture, in their order.
+    """A sequence as the mean log-likelihood of its frames under each training sequence's mixture.
 
-    It follows `UtteranceMixtures`. Rounding aside, an entry depends only on its own two sequences.
+    It follows `UtteranceMixtures`, and takes up to 5,000 training sequences. Rounding aside, an entry depends
+    only on its own two sequences.
 
-    Attributes:
-        weights_: `(n_training_sequences, n_components)`.
-        means_: With one more axis, for the features.
-        covariances_: With two more.
+    Attributes
+    ----------
+    weights_, means_, covariances_ : array
+        The training mixtures, with one sequence along the first axis and one component along the second.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> mixtures = seqkern.UtteranceMixtures().transform(X)
+    >>> seqkern.ScoreVectors().fit(mixtures[:20]).transform(mixtures[20:]).shape
+    (4, 20)
     """
+
+    learns = "columns"
+    stage = "embed"
 
     def fit(self, X: Sequences, y: Any = None) -> Self:
         _refuse_too_many(len(X))
@@ -73,7 +105,7 @@ class ScoreVectors(SequenceTransformer):
         check_is_fitted(self)
         arrays = frame_arrays(_field(X, "frames"), self.means_.shape[2])
         scores = mean_log_likelihoods(Mixture(self.weights_, self.means_, self.covariances_), arrays)
-        return carry(X, scores.astype(np.float32))
+        return with_data(X, scores.astype(np.float32), "vector")
 
 
 def _field(X: Sequences, name: str) -> list[Array]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seqkern.sequences import Array
+from seqkern.core.records import Array
 
 
 def relative_time(n_frames: int) -> Array:

@@ -6,30 +6,61 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from seqkern.clustering.sampling import sample_frames
-from seqkern.estimators import SequenceTransformer, StatelessTransformer
+from seqkern.core.arrays import frame_arrays
+from seqkern.core.base import SequenceTransformer, StatelessTransformer
+from seqkern.core.parameters import Count, NonNegative, Positive, Seed, check_parameters
+from seqkern.core.records import Array, Framing, Sequences, with_data
+from seqkern.core.threads import blocks
+from seqkern.mixtures.em import Init
 from seqkern.mixtures.gaussian_mixture import GaussianMixture
-from seqkern.mixtures.sample import Init
 from seqkern.mixtures.statistics import heaviest, sequence_statistics
-from seqkern.parallel import blocks
-from seqkern.parameters import Count, NonNegative, Positive, Seed, check_parameters
-from seqkern.sequences import Array, Sequences, carry, frame_arrays
 
 SEQUENCES_AT_ONCE = 1024
 
 
 class BackgroundStatistics(SequenceTransformer):
-    """Fit a diagonal mixture to all frames; give each sequence's statistics under it, for `Supervector`.
+    """Fit one diagonal mixture to all frames, and give each sequence's statistics under it, for `Supervector`.
 
-    A sequence becomes `(n_components, 1 + n_features)`: each component's posterior count Σγ, then
-    √weight × Σγ(x − μ) / σ. Parameters are those of `GaussianMixture`, and:
+    A sequence becomes an array of shape (n_components, 1 + n_features): each component's posterior count Σγ,
+    and then √weight × Σγ(x − μ) / σ.
 
-    Args:
-        n_heaviest: Keep only this many components of the fitted mixture, those of largest weight.
-            Changing it needs no new fit.
+    Parameters
+    ----------
+    n_components : int, default=32
+        The number of Gaussians in the background mixture.
+    max_iter : int, default=10
+        The most EM iterations.
+    tol : float, default=0.0
+        Stop when the mean log-likelihood of a frame changes by less than this. With 0, every iteration
+        runs.
+    init : {"kmeans", "fuzzy"}, default="kmeans"
+        Whether EM starts from k-means or from fuzzy c-means, on standardised features.
+    regularisation : float, default=0.001
+        The share of each feature's variance that is added to every component's, so that none collapses.
+    n_heaviest : int, optional
+        Use only this many components, those of largest weight. Changing it needs no new fit.
+    max_frames : int or None, default=200000
+        Fit to a random sample of this many frames if there are more.
+    random_state : int, RandomState or None, default=0
+        Seeds every random choice, so that a fit can be repeated.
 
-    Attributes:
-        model_: The background mixture.
+    Attributes
+    ----------
+    model_ : GaussianMixture
+        The background mixture.
+
+    References
+    ----------
+    Trabelsi, Ben Ayed and Ellouze, "Comparison between GMM-SVM Sequence Kernel and GMM: Application to Speech
+    Emotion Recognition".
+
+    Examples
+    --------
+    >>> seqkern.BackgroundStatistics(4).fit_transform(X).shape
+    (24, 4, 3)
     """
+
+    stage = "embed"
 
     def __init__(
         self,
@@ -58,7 +89,19 @@ class BackgroundStatistics(SequenceTransformer):
         return self
 
     def continue_fit(self, X: Sequences, y: Any = None) -> Self:
-        """Given what `fit` was given, go on to a raised `max_iter`, and end as a fresh fit would."""
+        """Go on to a raised `max_iter`, and end as a fresh fit would.
+
+        Parameters
+        ----------
+        X : list of sequences
+            What `fit` was given.
+        y : ignored
+            It is there because scikit-learn passes it.
+
+        Returns
+        -------
+        self
+        """
         check_is_fitted(self)
         self.model_.set_params(**self._settings()).continue_fit(self._frames(X))
         return self
@@ -75,24 +118,38 @@ class BackgroundStatistics(SequenceTransformer):
             np.multiply(
                 first, np.sqrt(mixture.weights, dtype=np.float32)[:, None], out=statistics[cut, :, 1:]
             )
-        return carry(X, statistics)
+        return with_data(X, statistics, "frames", framing=Framing())
 
     def _frames(self, X: Sequences) -> Array:
         check_parameters(self)
-        return sample_frames(frame_arrays(X), self.max_frames, self.random_state)
+        return sample_frames(frame_arrays(X), self.max_frames, self._seed)
 
     def _settings(self) -> dict[str, Any]:
         return {name: value for name, value in self.get_params().items() if name != "n_heaviest"}
 
 
 class Supervector(StatelessTransformer):
-    """The MAP-adapted means of all components, end to end. It follows `BackgroundStatistics`.
+    """A sequence as the background mixture's means, adapted to it and laid end to end.
 
-    Each is given as its shift from the background mean, times √weight / σ, so that the squared distance
-    between two supervectors is twice an upper bound on the divergence between their mixtures.
+    It follows `BackgroundStatistics`. Each mean is given as its MAP shift from the background's, times
+    √weight / σ, so that the squared distance between two supervectors is twice an upper bound on the
+    divergence between their mixtures.
 
-    Args:
-        relevance: The count of frames at which a mean moves halfway to the sequence's own.
+    Parameters
+    ----------
+    relevance : float, default=16
+        The count of frames at which a mean moves halfway to the sequence's own.
+
+    References
+    ----------
+    Trabelsi, Ben Ayed and Ellouze, "Comparison between GMM-SVM Sequence Kernel and GMM: Application to Speech
+    Emotion Recognition".
+
+    Examples
+    --------
+    >>> statistics = seqkern.BackgroundStatistics(4).fit_transform(X)
+    >>> seqkern.Supervector().transform(statistics).shape
+    (24, 8)
     """
 
     def __init__(self, relevance: Positive = 16) -> None:
@@ -104,4 +161,4 @@ class Supervector(StatelessTransformer):
         vectors = np.empty((len(arrays), arrays[0][:, 1:].size), np.float32)
         for vector, statistics in zip(vectors, arrays, strict=True):
             vector[:] = (statistics[:, 1:] / (statistics[:, :1] + self.relevance)).ravel()
-        return carry(X, vectors)
+        return with_data(X, vectors, "vector")

@@ -7,14 +7,15 @@ import numpy as np
 from pydantic import Field
 from sklearn.utils.validation import check_is_fitted
 
+from seqkern.core.arrays import frame_arrays
+from seqkern.core.base import SequenceTransformer
+from seqkern.core.parameters import Count, Seed, Whole, check_parameters
+from seqkern.core.records import Array, Sequences, with_data
+from seqkern.core.threads import blocks, thread_map
 from seqkern.embeddings.fisher import SEQUENCES_A_TASK, SubspaceFisherVectors
 from seqkern.embeddings.summaries import contour_statistics, log_moments, relative_time
-from seqkern.estimators import SequenceTransformer
 from seqkern.features.scaling import Standardize
 from seqkern.features.spectra import with_deltas
-from seqkern.parallel import blocks, thread_map
-from seqkern.parameters import Count, Seed, Whole, check_parameters
-from seqkern.sequences import Array, Sequences, carry, frame_arrays
 
 View = Literal["fisher", "covariance", "statistics"]
 
@@ -24,13 +25,34 @@ COVARIANCE_AXES, COVARIANCE_FLOOR = 48, 0.05
 
 
 class Views(SequenceTransformer):
-    """Frames of any kind and in any units to a dict of vectors, for `KernelSumSVM`.
+    """Frames of any kind and in any units to a dict of vectors, one for each kernel of `KernelSumSVM`.
 
     Frames are joined by their deltas and accelerations, and standardised.
 
-    Args:
-        views: "fisher" is `SubspaceFisherVectors`, which takes the other parameters; "covariance" is the
-            log-Euclidean covariance along the leading principal axes; "statistics" is `contour_statistics`.
+    Parameters
+    ----------
+    views : sequence of {"fisher", "covariance", "statistics"}, default=("fisher", "covariance", "statistics")
+        "fisher" is `SubspaceFisherVectors`, which takes the other parameters. "covariance" is the log-
+        Euclidean covariance along the leading principal axes. "statistics" has each feature's mean,
+        deviation, extremes, slope and bend.
+    n_subspaces : int, default=24
+        The number of mixtures behind the Fisher vectors.
+    n_features : int, default=10
+        How many features each mixture draws. With fewer to draw from, some come again at other lags.
+    n_components : int, default=32
+        The number of diagonal Gaussians in each mixture.
+    max_lag : int, default=6
+        How far, in frames, a drawn feature may be shifted. The mixtures' own limits rise evenly from 0 to
+        this.
+    time : bool, default=True
+        Give the mixtures each frame's relative place in its sequence as a further feature.
+    random_state : int, RandomState or None, default=0
+        Seeds every random choice, so that a fit can be repeated.
+
+    Examples
+    --------
+    >>> list(seqkern.Views(n_subspaces=2).fit_transform(X)[0])
+    ['fisher', 'covariance', 'statistics']
     """
 
     def __init__(
@@ -55,7 +77,7 @@ class Views(SequenceTransformer):
     def fit(self, X: Sequences, y: Any = None) -> Self:
         check_parameters(self)
         arrays = frame_arrays(X)
-        order = np.random.default_rng(self.random_state).permutation(len(arrays))
+        order = np.random.default_rng(self._seed).permutation(len(arrays))
         count = 1 + np.searchsorted(np.cumsum([arrays[index].size for index in order]), MAX_TRAINING_VALUES)
         sample = [arrays[index] for index in order[:count]]
         # Deltas are taken in float32, so a large offset has to go first.
@@ -76,7 +98,7 @@ class Views(SequenceTransformer):
         check_is_fitted(self)
         arrays = frame_arrays(X, len(self.static_scaling_.mean_))
         parts = thread_map(lambda part: self._embed(arrays[part]), blocks(len(arrays), SEQUENCES_A_TASK))
-        return carry(X, [views for part in parts for views in part])
+        return with_data(X, [views for part in parts for views in part], "parts")
 
     def _with_deltas(self, arrays: list[Array]) -> list[Array]:
         return [

@@ -1,15 +1,17 @@
-"""Predictions and scores as tables: made from each fold's outcome, and read back from their files."""
+"""Predictions and scores as tables: made from held-out scores, and read back from their files."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from seqkern.corpora.sheets import read_csv
+from seqkern.data.corpus import Corpus
+from seqkern.evaluation.score_table import ScoreTable
 from seqkern.evaluation.statistics import correctness, estimate
+from seqkern.io.tables import read_csv
 
 # The columns that hold each metric's value and interval.
 METRIC_COLUMNS = {"accuracy": ["accuracy", "ci_low", "ci_high"], "uar": ["uar", "uar_ci_low", "uar_ci_high"]}
@@ -17,22 +19,11 @@ METRIC_TITLES = {"accuracy": "Accuracy", "uar": "UAR"}
 _NUMBERS = {"fold", "margin", "n", "dimension", "seconds", "quantise_seconds"}.union(*METRIC_COLUMNS.values())
 
 
-def prediction_table(table: pd.DataFrame, outcomes: list[dict[str, Any]]) -> pd.DataFrame:
-    """One row for each time that a sequence was tested.
-
-    `margin` is how far the predicted class's score lay above the true one's: 0 when right, and empty where
-    training lacked the true class.
-    """
-    folds = []
-    for number, outcome in enumerate(outcomes, start=1):
-        tested = table.iloc[outcome["rows"]][["name", "speaker", "label"]]
-        scores, classes = outcome["scores"], outcome["classes"]
-        true = pd.Index(classes).get_indexer(tested["label"])
-        margins = np.where(true < 0, np.nan, scores.max(axis=1) - scores[np.arange(len(true)), true])
-        folds.append(
-            tested.assign(predicted=classes[scores.argmax(axis=1)], fold=number, margin=margins.round(4))
-        )
-    return pd.concat(folds)
+def prediction_table(table: pd.DataFrame, held_out: ScoreTable) -> pd.DataFrame:
+    """One row for each time that a sequence of the corpus's `table` was tested."""
+    tested = table.iloc[held_out.rows][["name", "speaker", "label"]]
+    margins = held_out.margins(np.array(tested["label"].tolist()))
+    return tested.assign(predicted=held_out.answers, fold=held_out.folds, margin=margins.round(4))
 
 
 def score_row(predictions: pd.DataFrame) -> dict[str, float]:
@@ -44,8 +35,9 @@ def score_row(predictions: pd.DataFrame) -> dict[str, float]:
     return row
 
 
-def run_facts(outcomes: list[dict[str, Any]]) -> dict[str, Any]:
+def run_facts(held_out: ScoreTable) -> dict[str, Any]:
     """Seconds for all folds, with the steps that they share counted once, and each fold's choices."""
+    outcomes = held_out.facts
     seconds = pd.DataFrame([outcome["seconds"] for outcome in outcomes]).sum()
     seconds["once"] /= len(outcomes)
     return {
@@ -60,7 +52,24 @@ def corpus_title(title: str, synthetic: bool) -> str:
     return f"{title} (synthetic)" if synthetic and "synthetic" not in title.lower() else title
 
 
-def read_results(folder: str | Path, kind: str, studies: Iterable[str]) -> pd.DataFrame:
-    """The `scores` or `predictions` of some studies of a run, with text kept as text."""
-    tables = [read_csv(Path(folder, kind, f"{study}.csv"), _NUMBERS) for study in studies]
-    return pd.concat(tables, ignore_index=True)
+def read_results(files: Iterable[Path]) -> pd.DataFrame:
+    """Files of scores, or of predictions, as one table."""
+    return pd.concat([read_csv(file, _NUMBERS) for file in files], ignore_index=True)
+
+
+def pooled_results(
+    corpus: Corpus, scores: Mapping[Any, ScoreTable], protocol: str
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each method's line of scores with its intervals, and all their predictions."""
+    lines, predictions = [], []
+    for method, held_out in scores.items():
+        tested = prediction_table(corpus.table, held_out)
+        tested.insert(0, "method", method)
+        predictions.append(tested)
+        setting = {
+            "method": method,
+            "corpus": corpus_title(corpus.title, corpus.synthetic),
+            "protocol": protocol,
+        }
+        lines.append(setting | score_row(tested) | run_facts(held_out))
+    return pd.DataFrame(lines), pd.concat(predictions, ignore_index=True)

@@ -6,8 +6,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from seqkern.sequences import Array
+from seqkern.core.records import Array
 
+SIGNIFICANCE = 0.05
 RESAMPLES = 2000
 # Up to this many speakers, every way of swapping two methods' results is tried.
 EXACT_UNITS = 14

@@ -1,19 +1,17 @@
 """The front end of `auto`: spectrum and voice, whatever a clip's level and the silence around it."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import scipy.fft
 from pydantic import Field
 
-from seqkern.audio import has_audio, samples_of
-from seqkern.estimators import StatelessTransformer
+from seqkern.core.parameters import Positive
+from seqkern.core.records import Array
+from seqkern.features.base import BaseFrontEnd
 from seqkern.features.spectra import PREEMPHASIS, band_powers, mel_filters
 from seqkern.features.trimming import trim_and_level
 from seqkern.features.voice import voice_frames
-from seqkern.parallel import thread_map
-from seqkern.parameters import Positive, check_parameters
-from seqkern.sequences import Array, Sequences, carry, frame_arrays
 
 WINDOW_SECONDS, SHIFT_SECONDS = 0.025, 0.01
 N_FILTERS, N_CEPSTRA, N_BANDS = 40, 10, 10
@@ -21,19 +19,43 @@ N_FILTERS, N_CEPSTRA, N_BANDS = 40, 10, 10
 LOW_HZ, HIGH_SHARE = 40.0, 0.47
 
 
-class Descriptors(StatelessTransformer):
-    """Audio to frames every 10 ms: 10 cepstra, 10 broad log bands and `voice_frames`. Frames pass unchanged.
+class Descriptors(BaseFrontEnd):
+    """The front end of `auto`: spectrum and voice, whatever a clip's level and the silence around it.
 
-    Args:
-        sample_rate: In Hz. Recordings are resampled to it; plain arrays are taken to have it.
-        range_db: Spectral detail this far below the clip's loudest moment is ignored, rounding noise with it.
-        bands: Include the broad bands.
-        voice: Include pitch, voice quality and loudness.
+    Every 10 ms it gives 10 cepstra, 10 broad log bands, pitch, pitch about its median, periodicity, cepstral
+    peak and loudness. Ready-made frames pass unchanged.
+
+    Parameters
+    ----------
+    sample_rate : int, optional
+        The rate at which audio is analysed, and that of plain arrays, in Hz. By default it is the lowest
+        rate among the training recordings, or 16,000 if that is lower.
+    range_db : float, default=45.0
+        Spectral detail this many decibels below the clip's loudest moment is ignored, and rounding noise
+        with it.
+    bands : bool, default=True
+        Include the broad bands.
+    voice : bool, default=True
+        Include pitch, voice quality and loudness.
+
+    Attributes
+    ----------
+    sample_rate_ : int
+        The rate at which audio is analysed.
+
+    Examples
+    --------
+    >>> seqkern.Descriptors().fit_transform([seqkern.Waveform(tone, 16000)])[0].shape
+    (50, 25)
     """
+
+    thread_safe = True
+    _passes_frames = True
+    window, shift = WINDOW_SECONDS, SHIFT_SECONDS
 
     def __init__(
         self,
-        sample_rate: Annotated[int, Field(ge=2000)] = 16000,
+        sample_rate: Annotated[int, Field(ge=2000)] | None = None,
         *,
         range_db: Positive = 45.0,
         bands: bool = True,
@@ -44,15 +66,9 @@ class Descriptors(StatelessTransformer):
         self.bands = bands
         self.voice = voice
 
-    def transform(self, X: Sequences) -> Any:
-        check_parameters(self)
-        if len(X) == 0 or not has_audio(X[0]):
-            return carry(X, frame_arrays(X))
-        return carry(X, list(thread_map(self._analyse, list(X))))
-
-    def _analyse(self, item: Any) -> Array:
-        rate, noise = self.sample_rate, 10 ** (-self.range_db / 10)
-        sound = trim_and_level(samples_of(item, rate), rate)
+    def analyse(self, samples: Array, sample_rate: int) -> Array:
+        rate, noise = sample_rate, 10 ** (-self.range_db / 10)
+        sound = trim_and_level(samples, rate)
         centres = np.arange(0, len(sound), round(SHIFT_SECONDS * rate))
         spectra = _log_mel_spectra(sound, centres, rate, noise)
         columns = [scipy.fft.dct(spectra, norm="ortho")[:, :N_CEPSTRA]]

@@ -1,74 +1,95 @@
-"""Statistics of a pretrained speech encoder's frames, cached by content."""
+"""Statistics of a pretrained speech encoder's frames."""
 
 import hashlib
-import importlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from pathlib import Path
-from types import ModuleType
 from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field
 
-from seqkern.audio import samples_of
-from seqkern.errors import SeqkernError
-from seqkern.estimators import StatelessTransformer
+from seqkern.core.errors import SeqkernError
+from seqkern.core.parameters import Count, check_parameters
+from seqkern.core.records import Array, Sequences, Waveform
+from seqkern.features.base import BaseFrontEnd
 from seqkern.features.trimming import trim_and_level
-from seqkern.files import atomic, cache_folder
-from seqkern.parameters import Count, check_parameters
-from seqkern.sequences import Array, Sequences, Utterance, Waveform, carry
+from seqkern.io import audio
+from seqkern.io.store import Store
 
 ENCODER_RATE = 16000
-# Raise this when the same samples and weights come to give other statistics.
-CACHE_VERSION = 1
 
 
-class EncoderStatistics(StatelessTransformer):
-    """Audio to a dict of vectors: the mean and deviation of the frames of each of an encoder's layers.
+class EncoderStatistics(BaseFrontEnd):
+    """Audio to the mean and deviation of the frames in each layer of a pretrained speech encoder.
 
-    Clips are trimmed and levelled first. Results are kept under `encoder/` in the cache folder.
+    Each clip is trimmed and levelled, and becomes a dict with one vector a layer, for `KernelSumSVM`. Results
+    are kept in the user's cache folder. It needs the `encoder` extra.
 
-    Args:
-        encoder: A Whisper or wav2vec 2.0 model with safetensors weights: a folder, or a name on the hub.
-        layers: Counted from 1. By default those from a third to two thirds of the way up.
-        sample_rate: That of plain arrays, in Hz. Recordings are resampled to it, and then to the encoder's.
+    Parameters
+    ----------
+    encoder : str, default="openai/whisper-small"
+        A Whisper or wav2vec 2.0 model with safetensors weights: a folder, or a name on the Hugging Face
+        hub.
+    layers : sequence of int, optional
+        The layers to use, counted from 1. By default, those from a third to two thirds of the way up.
+    sample_rate : int, optional
+        The rate at which audio is analysed, and that of plain arrays, in Hz. By default it is the lowest
+        rate among the training recordings, or 16,000 if that is lower.
 
-    Attributes:
-        digest_: SHA-256 of the encoder's files when `fit` was called. `transform` refuses any others.
+    Attributes
+    ----------
+    digest_ : str
+        The SHA-256 of the encoder's files when `fit` was called. `transform` refuses any others.
+
+    Examples
+    --------
+    >>> step = seqkern.EncoderStatistics(layers=[4, 8])
+    >>> list(step.fit_transform([seqkern.Waveform(tone, 16000)])[0])  # doctest: +SKIP
+    ['layer4', 'layer8']
     """
+
+    output = "parts"
+    slow = True
 
     def __init__(
         self,
         encoder: str = "openai/whisper-small",
         *,
         layers: Annotated[Sequence[Count], Field(min_length=1)] | None = None,
-        sample_rate: Count = 16000,
+        sample_rate: Count | None = None,
     ) -> None:
         self.encoder = encoder
         self.layers = layers
         self.sample_rate = sample_rate
 
+    def source_files(self) -> list[str]:
+        return [str(_locate(self.encoder))]
+
     def fit(self, X: Sequences, y: Any = None) -> Self:
-        check_parameters(self)
+        super().fit(X)
         self.digest_ = _digest(_locate(self.encoder))
         return self
 
-    def transform(self, X: Sequences) -> Any:
+    def transform(self, X: Sequences, store: Store | None = None) -> Any:
         check_parameters(self)
-        folder = _locate(self.encoder)
-        digest = _digest(folder)
+        digest = _digest(_locate(self.encoder))
         if digest != getattr(self, "digest_", digest):
             raise SeqkernError(
                 f"The encoder {self.encoder} is not the one that this model was trained with: its digest is "
                 f"{digest[:12]}, not {self.digest_[:12]}. Restore those weights, or train again."
             )
+        return super().transform(X, store)
+
+    def analyse(self, samples: Array, sample_rate: int) -> dict[str, Array]:
+        folder = _locate(self.encoder)
         layers = self._layers(folder)
-        names = [f"layer{layer}" for layer in layers]
-        return carry(
-            X, [dict(zip(names, self._statistics(item, folder, digest, layers), strict=True)) for item in X]
-        )
+        sound = audio.resampled(Waveform(trim_and_level(samples, sample_rate), sample_rate), ENCODER_RATE)
+        frames = _network(folder, _digest(folder), layers).frames(sound.samples)
+        statistics = np.hstack([frames.mean(axis=1), frames.std(axis=1)])
+        return {f"layer{layer}": vector for layer, vector in zip(layers, statistics, strict=True)}
 
     def _layers(self, folder: Path) -> tuple[int, ...]:
         config = json.loads((folder / "config.json").read_bytes())
@@ -82,25 +103,11 @@ class EncoderStatistics(StatelessTransformer):
             raise SeqkernError(f"The encoder {self.encoder} has {depth} layers, so no layer {max(layers)}.")
         return layers
 
-    def _statistics(self, item: Any, folder: Path, digest: str, layers: tuple[int, ...]) -> Array:
-        """`(n_layers, 2 * width)`."""
-        sound = trim_and_level(samples_of(item, self.sample_rate), self.sample_rate)
-        samples = samples_of(Utterance(audio=Waveform(sound, self.sample_rate)), ENCODER_RATE)
-        key = hashlib.sha256(repr((CACHE_VERSION, digest, layers)).encode() + samples.tobytes()).hexdigest()
-        path = cache_folder() / "encoder" / key[:2] / f"{key}.npy"
-        try:
-            return np.load(path)
-        except (OSError, ValueError, EOFError):  # Not there yet, or damaged.
-            frames = _network(folder, digest, layers).frames(samples)
-        statistics = np.hstack([frames.mean(axis=1), frames.std(axis=1)])
-        with atomic(path) as draft:
-            np.save(draft, statistics)
-        return statistics
 
-
-def _extra(module: str) -> ModuleType:
+@contextmanager
+def _needing_the_extra() -> Iterator[None]:
     try:
-        return importlib.import_module(module)
+        yield
     except ImportError as error:
         raise SeqkernError(
             f'The encoder method needs {error.name}. In seqkern\'s folder, run: pip install ".[encoder]"'
@@ -108,7 +115,7 @@ def _extra(module: str) -> ModuleType:
 
 
 def _locate(encoder: str) -> Path:
-    folder = Path(encoder) if Path(encoder).is_dir() else _download(encoder)
+    folder = Path(encoder).absolute() if Path(encoder).is_dir() else _download(encoder)
     if not (folder / "config.json").exists() or not any(folder.glob("*.safetensors")):
         raise SeqkernError(
             f"The encoder {encoder} needs config.json and .safetensors weights; pickles are not read."
@@ -118,7 +125,8 @@ def _locate(encoder: str) -> Path:
 
 @cache
 def _download(name: str) -> Path:
-    hub = _extra("huggingface_hub")
+    with _needing_the_extra():
+        import huggingface_hub as hub
     try:
         wanted = ["config.json", "model.safetensors", "model-*.safetensors", "model.safetensors.index.json"]
         return Path(hub.snapshot_download(name, allow_patterns=wanted))
@@ -143,4 +151,6 @@ def _file_digest(path: Path, changed: int) -> bytes:
 @lru_cache(maxsize=1)
 def _network(folder: Path, digest: str, layers: tuple[int, ...]) -> Any:
     """Loaded only when a clip is not in the cache, since importing PyTorch takes seconds."""
-    return _extra("seqkern.features.pretrained").PretrainedEncoder(folder, layers)
+    with _needing_the_extra():
+        from seqkern.features.pretrained import PretrainedEncoder
+    return PretrainedEncoder(folder, layers)

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 from numba import njit
 
-from seqkern.sequences import Array
+from seqkern.core.records import Array
 
 # A constant, so that the compiler knows which rows can't overlap.
 _LANES = 64

@@ -1,55 +1,57 @@
-"""The first step of every method."""
+"""The first step of the papers' methods."""
 
-from dataclasses import replace
-from typing import Any, Self
-
-import numpy as np
-
-from seqkern.errors import SeqkernError
+from seqkern.core.records import Sequences, Utterance
 from seqkern.features.mfcc import MFCC
-from seqkern.sequences import Sequences, Utterance, Waveform, frame_arrays, take
-
-_SHORTEST_AUDIO_SECONDS = 0.05
+from seqkern.io.store import Store
 
 
 class FrontEnd(MFCC):
-    """`MFCC` for waveforms; ready-made `(n_frames, n_features)` arrays pass untouched.
+    """`MFCC` for audio, while ready-made frames and series pass untouched.
 
-    It always returns `Utterance` records. They keep their audio, so that later steps can analyse it again.
+    It starts most methods, so that they take either. It refuses silence, and it always returns `Utterance`
+    records, which keep their audio so that later steps can analyse it again.
+
+    Parameters
+    ----------
+    sample_rate : int, optional
+        The rate at which audio is analysed, and that of plain arrays, in Hz. By default it is the lowest
+        rate among the training recordings, or 16,000 if that is lower.
+    window : float, default=0.025
+        A frame's length, in seconds.
+    shift : float, default=0.01
+        From one frame to the next, in seconds.
+    n_cepstra : int, default=12
+        The number of cepstra kept, the zeroth not among them.
+    n_filters : int, default=26
+        The number of mel bands, which must be above `n_cepstra`.
+    low_hz : float, default=0.0
+        The lowest band's lower edge, in Hz.
+    high_hz : float, optional
+        The highest band's upper edge, in Hz. It is at most, and by default, half the sample rate.
+    lifter : int, default=22
+        The length of the sine lifter, which evens out the sizes of the cepstra, or 0 for none.
+    deltas : int, default=2
+        How many orders of slopes to append: 2 gives deltas and accelerations.
+    normalize : bool, default=True
+        Scale each clip to a peak of one, so that its level changes nothing.
+    denoise : bool, default=False
+        Subtract from each band its mean power over the clip's quietest tenth, by at most 10 dB.
+
+    Attributes
+    ----------
+    sample_rate_ : int
+        The rate at which audio is analysed.
+
+    Examples
+    --------
+    >>> seqkern.FrontEnd().fit_transform([seqkern.Waveform(tone, 16000)])[0].data.shape
+    (48, 39)
+    >>> seqkern.FrontEnd().fit_transform(X)[0].kind
+    'frames'
     """
 
-    def fit(self, X: Sequences, y: Any = None) -> Self:
-        super().fit(X, y)
-        lengths = [len(record.data) for record in records_of(X) if _ndim(record.data) == 1]
-        if lengths and max(lengths) < _SHORTEST_AUDIO_SECONDS * self.sample_rate:
-            raise SeqkernError(
-                f"One-dimensional arrays are taken for waveforms, but the longest has {max(lengths)} values: too "
-                f"short for audio at {self.sample_rate} Hz. For a series with one feature, use x.reshape(-1, 1)."
-            )
-        return self
+    _passes_frames = True
+    _refuses_silence = True
 
-    def transform(self, X: Sequences) -> list[Utterance]:
-        records = [self._with_audio(record) for record in records_of(X)]
-        if sounds := [index for index, record in enumerate(records) if record.data is None]:
-            for index, analysed in zip(sounds, super().transform(take(records, sounds)), strict=True):
-                records[index] = analysed
-        if len(sounds) < len(records) or not records:
-            frame_arrays(records)
-        return records
-
-    def _with_audio(self, record: Utterance) -> Utterance:
-        """Move a waveform from `data` to `audio`."""
-        if _ndim(record.data) != 1:
-            return record
-        return replace(record, data=None, audio=Waveform(np.asarray(record.data), self.sample_rate))
-
-
-def records_of(X: Sequences) -> list[Utterance]:
-    return [item if isinstance(item, Utterance) else Utterance(item) for item in X]
-
-
-def _ndim(data: Any) -> int:
-    try:
-        return np.ndim(data)
-    except ValueError as error:
-        raise SeqkernError("A sequence is not a rectangular array of numbers.") from error
+    def transform(self, X: Sequences, store: Store | None = None) -> list[Utterance]:
+        return self._transformed(X, store)

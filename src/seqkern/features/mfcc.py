@@ -1,14 +1,15 @@
 """Mel-frequency cepstral coefficients."""
 
+from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
 from scipy.linalg import block_diag
 
-from seqkern.audio import samples_of
-from seqkern.errors import SeqkernError
-from seqkern.estimators import StatelessTransformer
+from seqkern.core.errors import SeqkernError
+from seqkern.core.parameters import Count, NonNegative, Positive, Whole
+from seqkern.core.records import Array, Utterance
+from seqkern.features.base import BaseFrontEnd
 from seqkern.features.spectra import (
     band_powers_and_energy,
     frame_starts,
@@ -16,37 +17,65 @@ from seqkern.features.spectra import (
     mel_filters,
     with_deltas,
 )
-from seqkern.parallel import blocks, thread_map
-from seqkern.parameters import Count, NonNegative, Positive, Whole, check_parameters
-from seqkern.sequences import Array, Sequences, carry
+from seqkern.io import audio
 
-_CLIPS_A_TASK = 8
 _NOISE_SHARE = 0.1
 _KEPT_POWER = 0.1
 
 
-class MFCC(StatelessTransformer):
-    """Waveforms to float32 frames: cepstra 1 to `n_cepstra`, log energy, then the deltas of both.
+class MFCC(BaseFrontEnd):
+    """Audio to mel-frequency cepstral coefficients.
 
-    Cepstra are on HTK's scale: the orthonormal cosine transform of the bands' natural log amplitudes, liftered.
+    Each float32 frame holds cepstra 1 to `n_cepstra`, the log energy, and then the slopes of both: 39 numbers
+    by default. Cepstra are on HTK's scale, which is the orthonormal cosine transform of the bands' natural
+    log amplitudes, liftered.
 
-    Args:
-        sample_rate: In Hz. Recordings are resampled to it; plain arrays are taken to have it.
-        window: A frame's length, in seconds.
-        shift: From one frame to the next, in seconds.
-        n_cepstra: Cepstra kept, the zeroth not among them.
-        n_filters: Mel bands, more than `n_cepstra`.
-        low_hz: The lowest band's lower edge.
-        high_hz: The highest band's upper edge; at most, and by default, half the sample rate.
-        lifter: Length of the sine lifter, or 0 for none.
-        deltas: Orders of slopes to append: 2 gives deltas and accelerations.
-        normalize: Scale each clip to a peak of one, so that its level changes nothing.
-        denoise: Subtract from each band its mean power over the clip's quietest tenth, by at most 10 dB.
+    Parameters
+    ----------
+    sample_rate : int, optional
+        The rate at which audio is analysed, and that of plain arrays, in Hz. By default it is the lowest
+        rate among the training recordings, or 16,000 if that is lower.
+    window : float, default=0.025
+        A frame's length, in seconds.
+    shift : float, default=0.01
+        From one frame to the next, in seconds.
+    n_cepstra : int, default=12
+        The number of cepstra kept, the zeroth not among them.
+    n_filters : int, default=26
+        The number of mel bands, which must be above `n_cepstra`.
+    low_hz : float, default=0.0
+        The lowest band's lower edge, in Hz.
+    high_hz : float, optional
+        The highest band's upper edge, in Hz. It is at most, and by default, half the sample rate.
+    lifter : int, default=22
+        The length of the sine lifter, which evens out the sizes of the cepstra, or 0 for none.
+    deltas : int, default=2
+        How many orders of slopes to append: 2 gives deltas and accelerations.
+    normalize : bool, default=True
+        Scale each clip to a peak of one, so that its level changes nothing.
+    denoise : bool, default=False
+        Subtract from each band its mean power over the clip's quietest tenth, by at most 10 dB.
+
+    Attributes
+    ----------
+    sample_rate_ : int
+        The rate at which audio is analysed.
+
+    Examples
+    --------
+    >>> seqkern.MFCC().fit_transform([seqkern.Waveform(tone, 16000)])[0].shape
+    (48, 39)
     """
+
+    thread_safe = True
+    _refuses_silence = False
+
+    window: float
+    shift: float
 
     def __init__(
         self,
-        sample_rate: Count = 16000,
+        sample_rate: Count | None = None,
         *,
         window: Positive = 0.025,
         shift: Positive = 0.01,
@@ -71,29 +100,35 @@ class MFCC(StatelessTransformer):
         self.normalize = normalize
         self.denoise = denoise
 
-    @property
-    def window_samples(self) -> int:
-        return max(round(self.window * self.sample_rate), 2)
+    def analyse(self, samples: Array, sample_rate: int) -> Array:
+        starts = frame_starts(len(samples), self._width(sample_rate), max(round(self.shift * sample_rate), 1))
+        return self._frames_from(samples, sample_rate, starts)
 
-    def transform(self, X: Sequences) -> Any:
-        check_parameters(self)
-        if len(X) == 0:
-            raise SeqkernError("X holds no sequences.")
+    def analyse_at(self, record: Utterance, place: Callable[[int, int], Array]) -> Array:
+        """Analyse a recording at chosen moments, and not at even steps.
 
-        def analyse_some(clips: slice) -> list[Array]:
-            return [self.analyse(samples_of(item, self.sample_rate)) for item in X[clips]]
+        Parameters
+        ----------
+        record : Utterance
+            A record with audio.
+        place : callable
+            Given the recording's length in samples and its rate, it returns each frame's centre, in samples.
 
-        batches = thread_map(analyse_some, blocks(len(X), _CLIPS_A_TASK))
-        return carry(X, [frames for batch in batches for frames in batch])
+        Returns
+        -------
+        array of shape (n_centres, n_features)
+        """
+        samples, width = self._samples(audio.sound_of(record)), self._width(self._rate)
+        starts = np.rint(place(len(samples), self._rate) - width / 2).astype(np.int64)
+        return self._frames_from(samples, self._rate, starts.clip(0, max(len(samples) - width, 0)))
 
-    def analyse(self, samples: Array, starts: Array | None = None) -> Array:
-        """The frames of float32 `samples`: one every `shift`, or one from each sample index in `starts`."""
-        window = self.window_samples
-        if starts is None:
-            starts = frame_starts(len(samples), window, max(round(self.shift * self.sample_rate), 1))
+    def _width(self, sample_rate: int) -> int:
+        return max(round(self.window * sample_rate), 2)
+
+    def _frames_from(self, samples: Array, sample_rate: int, starts: Array) -> Array:
         if self.normalize:
             samples = samples / (max(samples.max(), -samples.min()) or np.float32(1))
-        powers = band_powers_and_energy(samples, starts, window, self._filters())
+        powers = band_powers_and_energy(samples, starts, self._width(sample_rate), self._filters(sample_rate))
         if self.denoise:
             bands, energies = powers[:, :-1], powers[:, -1]
             quietest = np.argsort(energies, kind="stable")[: max(int(_NOISE_SHARE * len(starts)), 1)]
@@ -101,8 +136,8 @@ class MFCC(StatelessTransformer):
         static = log_power(powers) @ _cepstral_basis(self.n_filters, self.n_cepstra, self.lifter)
         return with_deltas(static, self.deltas)
 
-    def _filters(self) -> Array:
-        high_hz = min(self.high_hz or np.inf, self.sample_rate / 2)
+    def _filters(self, sample_rate: int) -> Array:
+        high_hz = min(self.high_hz or np.inf, sample_rate / 2)
         if self.low_hz >= high_hz:
             raise SeqkernError(
                 f"MFCC: low_hz={self.low_hz} must lie below the top of the band, {high_hz:g} Hz."
@@ -111,7 +146,7 @@ class MFCC(StatelessTransformer):
             raise SeqkernError(
                 f"MFCC: n_cepstra={self.n_cepstra} needs n_filters above it, not {self.n_filters}."
             )
-        return mel_filters(self.sample_rate, self.window_samples, self.n_filters, self.low_hz, high_hz)
+        return mel_filters(sample_rate, self._width(sample_rate), self.n_filters, self.low_hz, high_hz)
 
 
 @cache

@@ -6,38 +6,66 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from seqkern.audio import has_audio, samples_of
-from seqkern.errors import SeqkernError
-from seqkern.estimators import SequenceTransformer
-from seqkern.features.front_end import records_of
+from seqkern.core.arrays import frame_arrays
+from seqkern.core.base import SequenceTransformer
+from seqkern.core.errors import SeqkernError
+from seqkern.core.parameters import Count, Positive, Seed, Whole, check_parameters
+from seqkern.core.records import Array, Sequences, Utterance, records_of
+from seqkern.core.threads import one_blas_thread
 from seqkern.features.spectra import band_powers, frame_starts, mel_filters
-from seqkern.mixtures.points import units_of
-from seqkern.parallel import one_blas_thread
-from seqkern.parameters import Count, Positive, Seed, Whole, check_parameters
-from seqkern.sequences import Array, Sequences, Utterance, frame_arrays
+from seqkern.io.audio import samples_of
+from seqkern.mixtures.scaling import scaling_of
 
 _MAX_SEQUENCES = 4000
 _MAX_FRAMES = 24_000
+_USUAL_WINDOW, _USUAL_SHIFT = 0.025, 0.01
 _RULE_RATE = 8000
 _VOWEL_BAND_HZ = (100.0, 1000.0)
 _VOWEL_POWER_SHARE = 0.1
 
 
 class OnsetDetector(SequenceTransformer):
-    """Set each record's `anchor` to the vowel's first frame, and leave its frames alone.
+    """Find the frame at which a syllable's vowel starts, and note it as the record's `anchor`.
 
-    A multilayer perceptron sees a window of frames, and its place in the sequence, and says whether the middle
+    A multilayer perceptron sees a window of frames and its place in the sequence, and says whether the middle
     frame comes after the onset. The anchor is the cut that agrees best with those answers. It learns from the
-    records that have an `onset`. If none has, a rule marks them: for audio, the start of the main stretch whose
-    power below 1 kHz is within 10 dB of its peak; for ready-made frames, the best cut into two constant parts.
+    records that have an `onset`. If none has, a rule marks them: for audio, the start of the main stretch
+    whose power below 1 kHz is within 10 dB of its peak; for ready-made frames, the best cut into two constant
+    parts.
 
-    Args:
-        context: Frames seen on each side of the middle one, two frames apart.
-        n_hidden: Units in the hidden layer.
-        n_epochs: Passes over the training frames.
-        window: The length of the frames that it is given, in seconds.
-        shift: Their spacing, in seconds.
+    Parameters
+    ----------
+    context : int, default=3
+        How many frames it sees on each side of the middle one, two frames apart.
+    n_hidden : int, default=64
+        The number of units in the hidden layer.
+    n_epochs : int, default=12
+        The number of passes over the training frames.
+    window : float, optional
+        The length of the frames in seconds. By default the front end's, or 0.025 where that is unknown.
+    shift : float, optional
+        Their spacing in seconds. By default the front end's, or 0.01 where that is unknown.
+    random_state : int, RandomState or None, default=0
+        Seeds every random choice, so that a fit can be repeated.
+
+    Attributes
+    ----------
+    weights_, biases_ : list of array
+        The perceptron's two layers.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> steps = [np.repeat([[0.0], [5.0]], [k, 30 - k], axis=0) for k in range(5, 25)]
+    >>> seqkern.OnsetDetector(n_epochs=100).fit_transform(steps)[7].anchor
+    12
     """
+
+    stage = "embed"
 
     def __init__(
         self,
@@ -45,8 +73,8 @@ class OnsetDetector(SequenceTransformer):
         context: Whole = 3,
         n_hidden: Count = 64,
         n_epochs: Count = 12,
-        window: Positive = 0.025,
-        shift: Positive = 0.01,
+        window: Positive | None = None,
+        shift: Positive | None = None,
         random_state: Seed = 0,
     ) -> None:
         self.context = context
@@ -60,14 +88,14 @@ class OnsetDetector(SequenceTransformer):
         from sklearn.neural_network import MLPClassifier
 
         check_parameters(self)
-        self.mean_, self.scale_ = units_of(frame_arrays(X))
+        self.mean_, self.scale_ = scaling_of(frame_arrays(X))
         inputs, is_vowel = self._examples(records_of(X))
         network = MLPClassifier(
             (self.n_hidden,),
             alpha=0.1,
             batch_size=min(256, len(inputs)),
             learning_rate_init=0.002,
-            random_state=self.random_state,
+            random_state=self._seed,
         )
         with one_blas_thread():
             # The classes are named, since every onset may fall on the first frame.
@@ -84,7 +112,7 @@ class OnsetDetector(SequenceTransformer):
 
     def _examples(self, records: list[Utterance]) -> tuple[Array, Array]:
         """A sample of the network's inputs, and for each whether its frame is in the vowel or after it."""
-        rng = np.random.default_rng(self.random_state)
+        rng = np.random.default_rng(self._seed)
         usable = [record for record in records if record.onset is not None] or records
         chosen = [usable[index] for index in rng.permutation(len(usable))[:_MAX_SEQUENCES]]
         arrays = frame_arrays(chosen)
@@ -97,10 +125,11 @@ class OnsetDetector(SequenceTransformer):
         return np.concatenate(inputs), np.concatenate(is_vowel)
 
     def _marked_onset(self, record: Utterance, frames: Array) -> int:
+        window, shift = timing_of(record, self.window, self.shift)
         if record.onset is not None:
-            return round((record.onset - anchor_seconds(0, self.window, self.shift)) / self.shift)
-        if has_audio(record):
-            return _loud_onset(samples_of(record, _RULE_RATE), self.window, self.shift)
+            return round((record.onset - anchor_seconds(0, window, shift)) / shift)
+        if record.audio is not None:
+            return _loud_onset(samples_of(record, _RULE_RATE), window, shift)
         return _change_point((frames - self.mean_) / self.scale_)
 
     def _windows(self, frames: Array, rows: Array) -> Array:
@@ -117,6 +146,11 @@ class OnsetDetector(SequenceTransformer):
         )
         log_odds = (hidden @ self.weights_[1] + self.biases_[1])[:, 0]
         return int(log_odds[::-1].cumsum(dtype=np.float64)[::-1].argmax())
+
+
+def timing_of(record: Utterance, window: float | None, shift: float | None) -> tuple[float, float]:
+    """The window and shift of the record's frames: as given, or else as the record knows them, or the usual."""
+    return window or record.framing.window or _USUAL_WINDOW, shift or record.framing.shift or _USUAL_SHIFT
 
 
 def anchor_seconds(anchor: Any, window: float, shift: float) -> Any:

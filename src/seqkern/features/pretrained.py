@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 import transformers
+from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
-from seqkern.sequences import Array
+from seqkern.core.errors import SeqkernError
+from seqkern.core.records import Array
 
 # Whisper has positions for no more, and attention's cost grows with the square of the length.
 PIECE_SAMPLES = 30 * 16000
@@ -30,9 +33,7 @@ class PretrainedEncoder:
             config.decoder_layers = 0
             extractor = transformers.WhisperFeatureExtractor(feature_size=config.num_mel_bins)
             self.filters = torch.tensor(extractor.mel_filters.T, dtype=torch.float32, device=self.device)
-        kind = transformers.WhisperModel if self.whisper else transformers.Wav2Vec2Model
-        model = kind.from_pretrained(folder, config=config, use_safetensors=True).eval()
-        self.network = (model.encoder if self.whisper else model).to(self.device, torch.float32)
+        self.network = _load(folder, config).eval().to(self.device, torch.float32)
 
     def frames(self, samples: Array) -> Array:
         """`(n_layers, n_frames, width)`, a frame every 20 ms of 16 kHz audio. Long audio goes in pieces."""
@@ -62,3 +63,27 @@ class PretrainedEncoder:
         for layer in network.layers:
             states.append(layer(states[-1], None))
         return states
+
+
+def _load(folder: Path, config: Any) -> Any:
+    """The encoder with every weight from the files. transformers would fill any that it missed at random."""
+    # Whisper's weights may be those of the whole model, or of its encoder saved alone.
+    whisper = config.model_type == "whisper"
+    for kind in [transformers.WhisperModel, WhisperEncoder] if whisper else [transformers.Wav2Vec2Model]:
+        model, report = kind.from_pretrained(
+            folder,
+            config=config,
+            use_safetensors=True,
+            output_loading_info=True,
+            ignore_mismatched_sizes=True,
+        )
+        unset = {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])}
+        # The decoder is not used, and the mask's embedding only in training.
+        if not (
+            needed := sorted(name for name in unset if not name.startswith(("decoder.", "masked_spec_embed")))
+        ):
+            return model.encoder if kind is transformers.WhisperModel else model
+    raise SeqkernError(
+        f"The weights in {folder} don't fit its config.json: {len(needed):,} are missing or of another shape, "
+        f"such as {needed[0]}. Save the model again with save_pretrained."
+    )

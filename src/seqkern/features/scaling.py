@@ -4,19 +4,35 @@ from typing import Any, Self
 
 from sklearn.utils.validation import check_is_fitted
 
-from seqkern.estimators import SequenceTransformer
-from seqkern.mixtures.points import units_of
-from seqkern.sequences import Sequences, carry, frame_arrays
+from seqkern.core.arrays import frame_arrays
+from seqkern.core.base import SequenceTransformer
+from seqkern.core.records import Sequences, with_data
+from seqkern.mixtures.scaling import scaling_of
 
 
 class Standardize(SequenceTransformer):
-    """Give each feature mean 0 and variance 1 over the training frames. A constant feature becomes 0."""
+    """Give each feature a mean of 0 and a variance of 1 over the training frames.
+
+    It takes and gives arrays of shape (n_frames, n_features). A constant feature becomes 0.
+
+    Attributes
+    ----------
+    mean_, scale_ : array of shape (n_features,)
+        The training frames' mean and standard deviation.
+
+    Examples
+    --------
+    >>> np.concatenate(seqkern.Standardize().fit_transform(X)).std(axis=0).round(3)
+    array([1., 1.])
+    """
 
     def fit(self, X: Sequences, y: Any = None) -> Self:
-        self.mean_, self.scale_ = units_of(frame_arrays(X))
+        self.mean_, self.scale_ = scaling_of(frame_arrays(X))
         return self
 
     def transform(self, X: Sequences) -> Any:
         check_is_fitted(self)
         arrays = frame_arrays(X, len(self.mean_))
-        return carry(X, [((frames - self.mean_) / self.scale_).astype(frames.dtype) for frames in arrays])
+        return with_data(
+            X, [((frames - self.mean_) / self.scale_).astype(frames.dtype) for frames in arrays], "frames"
+        )

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 from numba import njit
 
+from seqkern.core.records import Array
 from seqkern.features.fourier import filtered_powers
-from seqkern.sequences import Array
 
 PREEMPHASIS = 0.97
 # Powers are raised to this before a logarithm. It lies below 16-bit rounding noise, so only digital silence meets it.

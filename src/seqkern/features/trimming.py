@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from seqkern.sequences import Array
+from seqkern.core.records import Array
 
 ENVELOPE_SECONDS = 0.02
 # Shares of the loudest moment's power: what counts as silence, and the most that can count as background.

@@ -4,9 +4,9 @@ import numpy as np
 import scipy.fft
 from scipy.ndimage import median_filter
 
+from seqkern.core.records import Array
+from seqkern.core.threads import blocks
 from seqkern.features.spectra import fft_size
-from seqkern.parallel import blocks
-from seqkern.sequences import Array
 
 WINDOW_SECONDS = 0.05
 LOWEST_PITCH, HIGHEST_PITCH = 60, 550

@@ -8,13 +8,14 @@ import numpy as np
 from pydantic import Field
 from sklearn.utils.validation import check_is_fitted
 
-from seqkern.errors import SeqkernError
-from seqkern.estimators import SequenceEstimator
+from seqkern.core.arrays import Batch
+from seqkern.core.base import SequenceEstimator
+from seqkern.core.errors import SeqkernError
+from seqkern.core.records import Array, Sequences
+from seqkern.core.threads import thread_map
 from seqkern.hmm.pomegranate import add_by_pomegranate
 from seqkern.hmm.recursions import LANES, Expectations, add_scaled, exact_posteriors, log_likelihood, viterbi
-from seqkern.mixtures.em import climb, record_climb
-from seqkern.parallel import thread_map
-from seqkern.sequences import Array, Batch, Sequences
+from seqkern.mixtures.em import record_iterations, run_em
 
 Topology = Literal["left-to-right", "ergodic"]
 Engine = Literal["native", "pomegranate"]
@@ -58,7 +59,7 @@ class Emitter(Protocol):
 
     def observe(self, observations: Array) -> Evidence: ...
 
-    def maximise(self, sums: Array) -> Any:
+    def m_step(self, sums: Array) -> Any:
         """The emissions that fit `Evidence.sums` best."""
 
     def to_pomegranate(self, observations: Array) -> tuple[list[Any], Array]:
@@ -73,15 +74,7 @@ class Group(NamedTuple):
 
 
 class HiddenMarkovModel(SequenceEstimator, Generic[Emissions]):
-    """A hidden Markov model whose paths may end in any state.
-
-    Attributes:
-        startprob_: `(n_states,)`.
-        transmat_: `(n_states, n_states)`, a row for the state that is left.
-        lower_bounds_: The mean log-likelihood of a frame at the start of each iteration.
-        n_iter_: The iterations run.
-        converged_: Whether its change fell below `tol`.
-    """
+    """A hidden Markov model whose paths may end in any state, whatever its states emit."""
 
     n_states: int
     max_iter: int
@@ -90,24 +83,80 @@ class HiddenMarkovModel(SequenceEstimator, Generic[Emissions]):
     engine: Engine
 
     def score_samples(self, X: Sequences) -> Array:
-        """Each sequence's log-likelihood, summed over all paths."""
+        """Give each sequence's log-likelihood, summed over all paths.
+
+        Parameters
+        ----------
+        X : list of arrays
+            Sequences of the kind that `fit` takes.
+
+        Returns
+        -------
+        array of shape (n_sequences,)
+            In nats.
+        """
         return np.array(self._by_sequence(X, log_likelihood, 0.0))
 
     def score(self, X: Sequences, y: Any = None) -> float:
-        """The log-likelihood of all the sequences together."""
+        """Give the log-likelihood of all the sequences together.
+
+        Parameters
+        ----------
+        X : list of arrays
+            Sequences of the kind that `fit` takes.
+        y : ignored
+            It is there because scikit-learn passes it.
+
+        Returns
+        -------
+        float
+            In nats.
+        """
         return float(self.score_samples(X).sum())
 
     def decode(self, X: Sequences) -> tuple[Array, list[Array]]:
-        """The log-probability of each sequence's likeliest path, and the paths."""
+        """Find each sequence's likeliest path by the Viterbi algorithm.
+
+        Parameters
+        ----------
+        X : list of arrays
+            Sequences of the kind that `fit` takes.
+
+        Returns
+        -------
+        tuple of an array and a list of arrays
+            The paths' log-probabilities, and their states.
+        """
         scores, paths = zip(*self._by_sequence(X, viterbi, (0.0, np.empty(0, np.int64))), strict=True)
         return np.array(scores), list(paths)
 
     def predict(self, X: Sequences) -> list[Array]:
-        """Each sequence's likeliest path."""
+        """Give each sequence's likeliest path.
+
+        Parameters
+        ----------
+        X : list of arrays
+            Sequences of the kind that `fit` takes.
+
+        Returns
+        -------
+        list of arrays of shape (n_frames,)
+            The state at each frame.
+        """
         return self.decode(X)[1]
 
     def predict_proba(self, X: Sequences) -> list[Array]:
-        """Each sequence's state posteriors, `(n_frames, n_states)`."""
+        """Give the posterior probability of each state at each frame.
+
+        Parameters
+        ----------
+        X : list of arrays
+            Sequences of the kind that `fit` takes.
+
+        Returns
+        -------
+        list of arrays of shape (n_frames, n_states)
+        """
         nothing = (np.empty((self.n_states, 0)), np.empty(0), 0.0)
         return [occupancy.T for occupancy, _, _ in self._by_sequence(X, exact_posteriors, nothing)]
 
@@ -160,13 +209,11 @@ class HiddenMarkovModel(SequenceEstimator, Generic[Emissions]):
             # A state that is never left keeps its row.
             departures = moves.sum(axis=1, keepdims=True)
             transitions = np.divide(moves, departures, out=chain.transitions.copy(), where=departures > 0)
-            return (Chain(starts / starts.sum(), transitions), emitter.maximise(sums)), float(
-                score / n_frames
-            )
+            return (Chain(starts / starts.sum(), transitions), emitter.m_step(sums)), float(score / n_frames)
 
-        model, scores = climb(step, (self._first_chain(groups, chain), emissions), self.max_iter, self.tol)
+        model, scores = run_em(step, (self._first_chain(groups, chain), emissions), self.max_iter, self.tol)
         self.startprob_, self.transmat_ = model[0]
-        record_climb(self, scores)
+        record_iterations(self, scores)
         return model[1]
 
     def _expect(self, chain: Chain, emitter: Emitter, group: Group) -> tuple[Array, ...]:

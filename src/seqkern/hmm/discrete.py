@@ -6,7 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from seqkern.errors import SeqkernError
+from seqkern.core.arrays import symbol_arrays
+from seqkern.core.errors import SeqkernError
+from seqkern.core.parameters import Count, NonNegative, Seed, check_parameters
+from seqkern.core.records import Array, Sequences
 from seqkern.hmm.base import (
     Chain,
     Engine,
@@ -21,8 +24,6 @@ from seqkern.hmm.base import (
 )
 from seqkern.hmm.pomegranate import load_pomegranate
 from seqkern.hmm.recursions import LIKELIHOOD_FLOOR
-from seqkern.parameters import Count, NonNegative, Seed, check_parameters
-from seqkern.sequences import Array, Sequences, symbol_arrays
 
 MAX_SYMBOLS = 1_000_000
 GROUP_FRAMES = 16384
@@ -31,18 +32,51 @@ GROUP_FRAMES = 16384
 class DiscreteHMM(HiddenMarkovModel[Array]):
     """A hidden Markov model of sequences of integers, trained by Baum-Welch.
 
-    Args:
-        n_states: The number of hidden states.
-        max_iter: The most iterations.
-        tol: Stop when the mean log-likelihood of a symbol changes by less. 0 runs every iteration.
-        topology: `left-to-right` starts in the first state, and stays or moves on by one. `ergodic` is free.
-        n_symbols: The size of the alphabet; one more than the largest training symbol if None.
-        pseudocount: Added to every state's count of every symbol.
-        engine: Whose forward-backward pass trains the model. Scoring is always native.
-        random_state: Seeds the first emissions of an ergodic model.
+    Its paths may end in any state.
 
-    Attributes:
-        emissionprob_: `(n_states, n_symbols)`. A symbol beyond it scores as the state's rarest.
+    Parameters
+    ----------
+    n_states : int, default=5
+        The number of hidden states, up to 1,000.
+    max_iter : int, default=100
+        The most EM iterations.
+    tol : float, default=0.001
+        Stop when the mean log-likelihood of a frame changes by less than this. With 0, every iteration
+        runs.
+    topology : {"left-to-right", "ergodic"}, default="left-to-right"
+        A "left-to-right" model starts in its first state, and stays or moves on by one. An "ergodic" one
+        may move anywhere.
+    n_symbols : int, optional
+        The size of the alphabet. The default is one more than the largest training symbol.
+    pseudocount : float, default=0.1
+        Added to every state's count of every symbol, so that an unseen one is not impossible.
+    engine : {"native", "pomegranate"}, default="native"
+        Whose forward-backward pass trains the model. "pomegranate" needs that extra. Scoring is always
+        native.
+    random_state : int, RandomState or None, default=0
+        Seeds the first emissions of an ergodic model.
+
+    Attributes
+    ----------
+    startprob_ : array of shape (n_states,)
+        The probability of starting in each state.
+    transmat_ : array of shape (n_states, n_states)
+        The probability of each move, with a row for the state that is left.
+    emissionprob_ : array of shape (n_states, n_symbols)
+        Each state's probability of each symbol. A symbol beyond the alphabet scores as the state's
+        rarest.
+    lower_bounds_ : list of float
+        The objective, in nats a frame, at the start of each iteration.
+    n_iter_ : int
+        The number of iterations that ran.
+    converged_ : bool
+        Whether the objective's change fell below `tol`.
+
+    Examples
+    --------
+    >>> strings = [np.array([0, 0, 0, 1, 1]), np.array([0, 0, 1, 1, 1, 1])]
+    >>> seqkern.DiscreteHMM(2).fit(strings).predict(strings)[0].tolist()
+    [0, 0, 0, 1, 1]
     """
 
     def __init__(
@@ -67,7 +101,21 @@ class DiscreteHMM(HiddenMarkovModel[Array]):
         self.random_state = random_state
 
     def fit(self, X: Sequences, y: Any = None, *, start: tuple[Chain, Array] | None = None) -> Self:
-        """Train on `X`, from the chain and emission probabilities in `start` if it is given."""
+        """Train the model by Baum-Welch.
+
+        Parameters
+        ----------
+        X : list of integer arrays
+            The sequences of symbols, from 0 up.
+        y : ignored
+            It is there because scikit-learn passes it.
+        start : (Chain, array of shape (n_states, n_symbols)), optional
+            The transitions and emission probabilities to start from.
+
+        Returns
+        -------
+        self
+        """
         check_parameters(self)
         arrays = [symbols for symbols in symbol_arrays(X) if symbols.size]
         if not arrays:
@@ -87,9 +135,7 @@ class DiscreteHMM(HiddenMarkovModel[Array]):
             -1, n_symbols
         )
         if self.topology == "ergodic":
-            counts = counts.mean(axis=0) * np.random.default_rng(self.random_state).exponential(
-                size=counts.shape
-            )
+            counts = counts.mean(axis=0) * np.random.default_rng(self._seed).exponential(size=counts.shape)
         return _smoothed(counts, self.pseudocount)
 
     def _fitted_groups(self, X: Sequences) -> tuple["SymbolEmitter", list[Group]]:
@@ -119,7 +165,7 @@ class SymbolEmitter:
     def observe(self, observations: Array) -> "SymbolEvidence":
         return SymbolEvidence(self.table, observations)
 
-    def maximise(self, sums: Array) -> Array:
+    def m_step(self, sums: Array) -> Array:
         return _smoothed(sums, self.pseudocount)
 
     def to_pomegranate(self, observations: Array) -> tuple[list[Any], Array]:

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from seqkern.errors import SeqkernError
+from seqkern.core.arrays import Batch
+from seqkern.core.errors import SeqkernError
+from seqkern.core.records import Array
 from seqkern.hmm.recursions import Expectations
-from seqkern.sequences import Array, Batch
 
 
 def load_pomegranate() -> ModuleType:

@@ -8,10 +8,10 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csc_array
 
-from seqkern.errors import SeqkernError
+from seqkern.core.errors import SeqkernError
+from seqkern.core.records import Array
+from seqkern.core.threads import blocks, thread_map
 from seqkern.kernels.polynomial import monomials
-from seqkern.parallel import blocks, thread_map
-from seqkern.sequences import Array
 
 KernelName: TypeAlias = Literal["gaussian", "polynomial", "linear"]
 

@@ -8,8 +8,8 @@ from itertools import combinations_with_replacement
 import numpy as np
 from numba import njit
 
-from seqkern.errors import SeqkernError
-from seqkern.sequences import Array
+from seqkern.core.errors import SeqkernError
+from seqkern.core.records import Array
 
 MAX_MONOMIALS = 50_000
 

@@ -4,8 +4,8 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
 
-from seqkern.parallel import blocks, thread_map
-from seqkern.sequences import Array
+from seqkern.core.records import Array
+from seqkern.core.threads import blocks, thread_map
 
 _ROWS_A_TASK = 256
 _DENSE_COLUMNS = 1024

@@ -11,10 +11,11 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
 
-from seqkern.errors import SeqkernError
+from seqkern.core.arrays import Batch, symbol_arrays
+from seqkern.core.errors import SeqkernError
+from seqkern.core.records import Array, Sequences
+from seqkern.core.threads import blocks, thread_map
 from seqkern.kernels.sparse import sparse_gram
-from seqkern.parallel import blocks, thread_map
-from seqkern.sequences import Array, Batch, Sequences, symbol_arrays
 
 # Limits on explicit features: one string's table of subsequences, all columns, and all stored values.
 _MAX_TABLE = 2**24
@@ -27,14 +28,37 @@ _STRINGS_A_TASK = 64
 def subsequence_kernel(
     A: Sequences, B: Sequences | None = None, *, length: int = 3, decay: float = 0.5, normalize: bool = True
 ) -> Array:
-    """The `(len(A), len(B))` float64 Gram matrix of strings, each an array of integers from 0 up.
+    """Compute the gap-weighted subsequence kernel between strings of symbols.
 
-    Args:
-        A: The rows' strings.
-        B: The columns' strings; `A` by default.
-        length: Symbols in a subsequence. A shorter string has similarity 0, even to itself.
-        decay: In (0, 1]: the weight lost to each symbol that an occurrence spans.
-        normalize: Scale to a unit diagonal.
+    Two strings are similar when they share subsequences, which need not be contiguous. Each occurrence counts
+    `decay` to the power of the number of symbols that it spans.
+
+    Parameters
+    ----------
+    A : list of integer arrays
+        The rows' strings, with symbols from 0 up.
+    B : list of integer arrays, optional
+        The columns' strings. By default they are `A`.
+    length : int, default=3
+        The number of symbols in a subsequence. A shorter string has none, and so a similarity of 0, even to itself.
+    decay : float, default=0.5
+        The weight that an occurrence keeps for each symbol that it spans, above 0 and up to 1.
+    normalize : bool, default=True
+        Scale so that a string's similarity to itself is 1.
+
+    Returns
+    -------
+    float64 array of shape (len(A), len(B))
+
+    References
+    ----------
+    Lodhi, Saunders, Shawe-Taylor, Cristianini and Watkins, "Text Classification using String Kernels", 2002.
+
+    Examples
+    --------
+    >>> cat, car = np.array([2, 0, 3]), np.array([2, 0, 1])
+    >>> seqkern.subsequence_kernel([cat], [car], length=2, decay=0.5).round(3)
+    array([[0.444]])
     """
     _check_settings(length, decay)
     strings = Batch.of(symbol_arrays(A) + ([] if B is None else symbol_arrays(B)))

@@ -5,8 +5,8 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from seqkern.parallel import blocks, thread_map
-from seqkern.sequences import Array
+from seqkern.core.records import Array
+from seqkern.core.threads import blocks, thread_map
 
 VectorKernel: TypeAlias = Literal["linear", "gaussian", "polynomial", "sigmoid"]
 

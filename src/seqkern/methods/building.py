@@ -1,29 +1,21 @@
-"""Steps to scikit-learn estimators."""
+"""Steps to scikit-learn estimators, and back."""
 
-import importlib
 import inspect
+import sys
 from collections.abc import Mapping
-from itertools import product
+from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from seqkern.errors import SeqkernError
-from seqkern.estimators import SequenceEstimator
-from seqkern.methods.catalogue import Grid, Method, Step, find_method, unknown
+from seqkern.core import registry
+from seqkern.core.base import SequenceEstimator
+from seqkern.core.errors import SeqkernError
+from seqkern.core.parameters import check_parameters, plain
+from seqkern.core.schema import unknown
+from seqkern.methods.catalogue import GivenStep, Step
 from seqkern.methods.foreign import adapt
-from seqkern.parameters import check_parameters
-from seqkern.sequences import Sequences
-
-
-def make_method(name: str, **params: Any) -> Pipeline:
-    """A method as an unfitted `Pipeline`, for waveforms, frames or `Utterance` records.
-
-    A parameter is `step__name`, or just `name`, which goes to every step that takes it:
-    `make_method("gmm", n_components=8, sample_rate=8000)`.
-    """
-    method = find_method(name)
-    return build_pipeline(method.changed(address(method, params)).chain())
 
 
 def build_pipeline(steps: list[Step], context: Mapping[str, Any] | None = None) -> Pipeline:
@@ -33,69 +25,49 @@ def build_pipeline(steps: list[Step], context: Mapping[str, Any] | None = None) 
 
 def build_step(step: Step, context: Mapping[str, Any] | None = None, classifies: bool = False) -> Any:
     """The step's estimator. It takes from `context` (sample rate, seed) what it has a parameter for."""
-    factory = _import(step.use)
-    accepted = parameter_names(step)
-    open_ended = inspect.getfullargspec(factory).varkw is not None
-    for name in step.params:
-        if name not in accepted and not open_ended:
-            raise SeqkernError(f"Step {step.name!r}: {unknown('parameter', name, accepted)}")
-    inherited = {
-        name: value for name, value in (context or {}).items() if name in accepted and value is not None
-    }
-    estimator = factory(**inherited | step.params)
-    if isinstance(estimator, SequenceEstimator) and step.use.startswith("seqkern."):
+    estimator = deepcopy(step.estimator) if isinstance(step, GivenStep) else _construct(step, context or {})
+    if isinstance(estimator, SequenceEstimator) and type(estimator).__module__.startswith("seqkern."):
         check_parameters(estimator)
-    if not hasattr(estimator, "fit") or not hasattr(estimator, "predict" if classifies else "transform"):
-        needs = "predict" if classifies else "transform"
+    needs = "predict" if classifies else "transform"
+    if not hasattr(estimator, "fit") or not hasattr(estimator, needs):
         raise SeqkernError(f"{step.use} must give an estimator with `fit` and `{needs}`.")
     return adapt(estimator, classifies)
 
 
-def run_stateless(steps: list[Step], X: Sequences, context: Mapping[str, Any]) -> Sequences:
-    """`X` through steps that learn nothing. They see no label."""
-    for step in steps:
-        X = build_step(step, context).fit_transform(X)
-    return X
+def parameters_of(step: Step) -> Mapping[str, inspect.Parameter]:
+    """What can be set on the step by name. An estimator that came as an object is taken as it is."""
+    return {} if isinstance(step, GivenStep) else inspect.signature(registry.load(step.use)).parameters
 
 
-def parameter_names(step: Step) -> list[str]:
-    return list(inspect.signature(_import(step.use)).parameters)
+def steps_of(estimator: Any, name: str = "classifier") -> list[Step]:
+    """A user's estimator or pipeline as steps: by name and parameters where that loses nothing."""
+    if isinstance(estimator, Pipeline):
+        used = [(name, step) for name, step in estimator.steps if step not in (None, "passthrough")]
+        return [step_of(step, name) for name, step in used]
+    return [step_of(estimator, name)]
 
 
-def address(method: Method, params: Mapping[str, Any]) -> dict[str, Any]:
-    """Sort `step__name`, `step.name` and bare parameter names by step."""
-    by_step: dict[str, Any] = {}
-    for key, value in params.items():
-        step_name, _, name = key.replace("__", ".").rpartition(".")
-        takers = [step_name] if step_name else [s.name for s in method.steps if name in parameter_names(s)]
-        if not takers:
-            known = [f"{step.name}.{name}" for step in method.steps for name in parameter_names(step)]
-            raise SeqkernError(unknown("parameter", name, known))
-        for taker in takers:
-            by_step.setdefault(taker, {})[name] = value
-    return by_step
+def step_of(estimator: Any, name: str) -> Step:
+    kind = type(estimator)
+    findable = getattr(sys.modules.get(kind.__module__), kind.__name__, None) is kind
+    use = registry.name_of(kind) or (f"{kind.__module__}:{kind.__name__}" if findable else None)
+    if use and isinstance(estimator, SequenceEstimator):
+        with suppress(TypeError):
+            # What is left at its default can still be filled in by the run, as the seed and the metric are.
+            defaults, params = inspect.signature(kind).parameters, plain(estimator.get_params(deep=False))
+            chosen = {key: value for key, value in params.items() if not _is_default(value, defaults[key])}
+            return Step(name=name, use=use).changed(chosen)
+    return GivenStep(name=name, use=kind.__name__, estimator=estimator)
 
 
-def candidates(steps: list[Step], grid: Grid) -> list[list[Step]]:
-    """Every combination of the grid's values; later steps vary fastest, so neighbours share their start."""
-    choices = []
-    for step in steps:
-        values = grid.get(step.name, {})
-        choices.append(
-            [step.changed(dict(zip(values, row, strict=True))) for row in product(*values.values())]
-        )
-    return [list(chain) for chain in product(*choices)]
+def _construct(step: Step, context: Mapping[str, Any]) -> Any:
+    factory, accepted = registry.load(step.use), parameters_of(step)
+    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
+        for name in step.params.keys() - accepted.keys():
+            raise SeqkernError(f"Step {step.name!r}: {unknown('parameter', name, accepted)}")
+    inherited = {name: value for name, value in context.items() if name in accepted and value is not None}
+    return factory(**inherited | step.params)
 
 
-def check_method(method: Method) -> None:
-    """Refuse a parameter or a value that a step would refuse, before any work starts."""
-    for steps in [*candidates(method.steps, method.grid), method.chain()]:
-        build_pipeline(steps)
-
-
-def _import(name: str) -> Any:
-    module, _, attribute = name.partition(":")
-    try:
-        return getattr(importlib.import_module(module), attribute)
-    except (ImportError, AttributeError, SyntaxError) as error:
-        raise SeqkernError(f"Can't load {name}: {error}.") from error
+def _is_default(value: Any, parameter: inspect.Parameter) -> bool:
+    return parameter.default is not parameter.empty and repr(value) == repr(plain(parameter.default))

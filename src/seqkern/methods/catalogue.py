@@ -2,26 +2,26 @@
 
 import re
 from collections.abc import Mapping
-from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
-from seqkern.errors import SeqkernError
+from seqkern.core import registry
+from seqkern.core.errors import SeqkernError
+from seqkern.core.schema import Strict, unknown
 
 DEFAULT_METHOD = "auto"
 # What `evaluate` shows when no method is named.
 DEFAULT_COMPARISON = [DEFAULT_METHOD, "gmm", "mean-svm", "chance"]
-SEARCH = "seqkern.methods.search:Search"
 
 
-def _with_exponents(value: Any) -> Any:
+def with_exponents(value: Any) -> Any:
     """YAML reads 1e-3 as text."""
     if isinstance(value, list):
-        return [_with_exponents(item) for item in value]
+        return [with_exponents(item) for item in value]
     return (
         float(value)
         if isinstance(value, str) and re.fullmatch(r"-?\d+(\.\d*)?[eE][-+]?\d+", value)
@@ -29,39 +29,51 @@ def _with_exponents(value: Any) -> Any:
     )
 
 
-Value: TypeAlias = Annotated[JsonValue, BeforeValidator(_with_exponents)]
+Value: TypeAlias = Annotated[JsonValue, BeforeValidator(with_exponents)]
 # A step's name to the parameters that change, or to None, which leaves the step out.
 Changes: TypeAlias = dict[str, dict[str, Value] | None]
 # A step's name to the values to try for each parameter.
 Grid: TypeAlias = dict[str, dict[str, Annotated[list[Value], Field(min_length=1)]]]
 
 
-class Strict(BaseModel):
-    """A record that refuses a key it doesn't know."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
 class Step(Strict):
     """One estimator of a method.
 
     Attributes:
-        use: `module:Class`, or `module:function` for a function that returns an estimator.
-        learns: Whether it must see the training fold only. "columns" marks a step whose output has one
-            column for each training sequence, so that it can run once and be cut to each fold.
-        stage: The workflow rule that runs it and stores its output. Without one it runs with the next step.
-        after_fit: Parameters that only `transform` reads, so that one codebook serves all their values.
+        use: A registered name, `module:Class`, or `module:function` for a function that returns an estimator.
+        learns, stage, after_fit: In place of what the estimator declares; see `SequenceEstimator`.
     """
 
     name: str
-    use: str = Field(pattern=r"^[\w.]+:\w+$")
+    use: str = Field(pattern=r"^([\w.]+:)?\w+$")
     params: dict[str, Value] = {}
-    learns: bool | Literal["columns"] = True
+    learns: bool | Literal["columns"] | None = None
     stage: Literal["features", "codebook", "embed"] | None = None
     after_fit: list[str] = []
 
     def changed(self, params: Mapping[str, Any]) -> Self:
         return self.model_copy(update={"params": {**self.params, **params}})
+
+
+class GivenStep(Step):
+    """An estimator that was handed over as an object. No key can describe it, so its results are never stored."""
+
+    estimator: Any
+
+
+class DeclaredStep(Strict):
+    """A step with its estimator's declarations filled in, and with what its results depend on.
+
+    Attributes:
+        modules: Those whose code it runs.
+        texts: Its settings that may name files.
+        source_files: The files that it says it reads.
+    """
+
+    step: Step
+    modules: list[str]
+    texts: list[str]
+    source_files: list[str]
 
 
 class Method(Strict):
@@ -98,32 +110,22 @@ class Method(Strict):
             search=self.search,
         )
 
+    def replaced(self, step: Step) -> "Method":
+        """This method with `step` in place of the one of that name."""
+        steps = [step if old.name == step.name else old for old in self.steps]
+        grid = {name: choices for name, choices in self.grid.items() if name != step.name}
+        return self.model_copy(update={"steps": steps, "grid": grid})
+
     def searching(self, grid: Grid) -> "Method":
         self._check_names(grid)
         merged = {name: self.grid.get(name, {}) | grid.get(name, {}) for name in self.grid | grid}
         return self.model_copy(update={"grid": merged})
-
-    def chain(self) -> list[Step]:
-        """The steps to run. With a grid, those from the first that learns or varies become one search."""
-        if not self.grid:
-            return self.steps
-        first = next(i for i, step in enumerate(self.steps) if step.learns or step.name in self.grid)
-        searched = [step.model_dump() for step in self.steps[first:]]
-        params: dict[str, Any] = {"steps": searched, "grid": self.grid, **self.search}
-        return [*self.steps[:first], Step(name="search", use=SEARCH, params=params)]
 
     def _check_names(self, by_step: Mapping[str, Any]) -> None:
         names = [step.name for step in self.steps]
         for name in by_step:
             if name not in names:
                 raise SeqkernError(unknown("step", name, names))
-
-
-def unknown(kind: str, name: str, known: Any) -> str:
-    """The message for a name that is not among `known`."""
-    close = get_close_matches(name, list(known), n=1)
-    hint = f" Did you mean {close[0]!r}?" if close else ""
-    return f"There is no {kind} {name!r}.{hint} Choose from: {', '.join(known)}."
 
 
 @cache
@@ -152,6 +154,6 @@ def find_method(name: str, own: Mapping[str, Method] | None = None) -> Method:
     return resolved.model_copy(update=update)
 
 
-def shared_count(steps: list[Step]) -> int:
-    """How many leading steps learn nothing, and so can run once for all folds."""
-    return next((i for i, step in enumerate(steps) if step.learns), len(steps) - 1)
+def module_of(step: Step) -> str:
+    """Where the step's code is, found without importing it."""
+    return (registry.locate(step.use) or step.use).partition(":")[0]

@@ -7,8 +7,11 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from seqkern.estimators import SequenceClassifier, SequenceEstimator, SequenceTransformer
-from seqkern.sequences import Array, Sequences, carry, contents, speakers_of
+from seqkern.core.arrays import contents, kind_of
+from seqkern.core.base import SequenceClassifier, SequenceEstimator, SequenceTransformer
+from seqkern.core.folds import groups_of, speakers_of
+from seqkern.core.records import Array, Sequences, Utterance, records_of, with_data
+from seqkern.io import audio
 
 
 def adapt(estimator: Any, classifies: bool) -> Any:
@@ -35,11 +38,18 @@ class ForeignTransformer(SequenceTransformer):
         self.estimator = estimator
 
     def fit(self, X: Sequences, y: Any = None) -> Self:
-        self.estimator_ = _fit(self.estimator, X, y)
+        self.estimator_, self.sample_rate_ = _fit(self.estimator, X, y)
         return self
 
     def transform(self, X: Sequences) -> Sequences:
-        return carry(X, self.estimator_.transform(_plain(X)))
+        outputs = self.estimator_.transform(_given(self.estimator_, X, self.sample_rate_))
+        outputs = outputs.toarray() if hasattr(outputs, "toarray") else outputs
+        outputs = outputs.to_numpy() if hasattr(outputs, "to_numpy") else outputs
+        if isinstance(outputs[0], Utterance):
+            return outputs
+        # What it makes of audio may be audio again, so the next step is left to judge that.
+        kind = None if self.sample_rate_ and np.ndim(outputs[0]) == 1 else kind_of(outputs)
+        return with_data(X, outputs, kind)
 
 
 class ForeignClassifier(SequenceClassifier):
@@ -47,26 +57,43 @@ class ForeignClassifier(SequenceClassifier):
         self.estimator = estimator
 
     def _fit(self, X: Sequences, targets: Array) -> None:
-        self.estimator_ = _fit(self.estimator, X, self.classes_[targets])
+        self.estimator_, self.sample_rate_ = _fit(self.estimator, X, self.classes_[targets])
 
     def _scores(self, X: Sequences) -> Array:
         # `predict` has the last word; probabilities only say how sure it was.
-        plain = _plain(X)
-        scores = 2.0 * (np.asarray(self.estimator_.predict(plain))[:, None] == self.classes_)
+        given = _given(self.estimator_, X, self.sample_rate_)
+        scores = 2.0 * (np.asarray(self.estimator_.predict(given))[:, None] == self.classes_)
         if hasattr(self.estimator_, "predict_proba"):
-            scores += self.estimator_.predict_proba(plain)
+            scores += self.estimator_.predict_proba(given)
         return scores
 
 
-def _fit(estimator: Any, X: Sequences, y: Any) -> Any:
-    fresh = deepcopy(estimator)
-    groups = {"groups": speakers_of(X)} if has_fit_parameter(fresh, "groups") else {}
-    fresh.fit(_plain(X), y, **groups)
-    return fresh
+def _fit(estimator: Any, X: Sequences, y: Any) -> tuple[Any, int | None]:
+    """A fitted copy, and the one rate at which it is given any audio."""
+    fresh, records = deepcopy(estimator), records_of(X)
+    sample_rate = audio.lowest_rate(records) if records[0].kind == "audio" else None
+    given = _given(fresh, X, sample_rate)
+    splitter: Any = getattr(fresh, "cv", None)
+    if hasattr(splitter, "get_metadata_routing") and splitter.get_metadata_routing().consumes(
+        "split", ["groups"]
+    ):
+        # Searches, calibrators and stacks all take ready-made folds, where few of them take groups.
+        fresh.cv = list(splitter.split(given, y, groups_of(X)))
+    fresh.fit(given, y, **{"groups": speakers_of(X)} if has_fit_parameter(fresh, "groups") else {})
+    return fresh, sample_rate
 
 
-def _plain(X: Sequences) -> Any:
-    """A matrix where each sequence has become one vector; otherwise a list of arrays."""
-    data = contents(X)
-    vectors = all(np.ndim(item) == 1 and np.asarray(item).dtype.kind == "f" for item in data)
-    return np.array(data) if vectors and len({len(item) for item in data}) == 1 else data
+def _given(estimator: Any, X: Sequences, sample_rate: int | None) -> Any:
+    """`X` as the estimator takes it: records if it wraps one of ours, and otherwise plain arrays."""
+    if _wraps_ours(estimator):
+        return X
+    data = [audio.samples_of(record, sample_rate) for record in records_of(X)] if sample_rate else contents(X)
+    is_matrix = kind_of(data) == "vector" and len({len(item) for item in data}) == 1
+    return np.array(data) if is_matrix else data
+
+
+def _wraps_ours(estimator: Any) -> bool:
+    """Whether a search or another wrapper hands `X` to our steps alone."""
+    inner = getattr(estimator, "estimator", None)
+    steps = [step for _, step in inner.steps] if isinstance(inner, Pipeline) else [inner]
+    return all(isinstance(step, SequenceEstimator) for step in steps)

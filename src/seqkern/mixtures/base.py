@@ -4,36 +4,27 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, DensityMixin
+from sklearn.base import DensityMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from seqkern.errors import SeqkernError
+from seqkern.core.base import Estimator
+from seqkern.core.errors import SeqkernError
+from seqkern.core.parameters import check_parameters
+from seqkern.core.records import Array
+from seqkern.core.threads import blocks, thread_map
 from seqkern.mixtures.density import Density, Mixture, block_length, whiteners
+from seqkern.mixtures.em import TrainingFrames, at_most
 from seqkern.mixtures.moments import CovarianceType, is_full
-from seqkern.mixtures.points import units_of
-from seqkern.mixtures.sample import Sample, at_most
+from seqkern.mixtures.scaling import scaling_of
 from seqkern.mixtures.softmax import softmax
-from seqkern.parallel import blocks, thread_map
-from seqkern.parameters import check_parameters
-from seqkern.sequences import Array
 
 
-class MixtureEstimator(DensityMixin, BaseEstimator):
-    """A Gaussian mixture over the rows of a 2-D array.
-
-    Attributes:
-        weights_: `(n_components,)`.
-        means_: `(n_components, n_features)`.
-        covariances_: A number (spherical), a row (diag) or a matrix (full, ppca) for each component.
-        lower_bounds_: The objective, in nats a frame, at the start of each iteration.
-        n_iter_: The iterations run.
-        converged_: Whether the objective's change fell below `tol`.
-    """
+class MixtureEstimator(DensityMixin, Estimator):
+    """A Gaussian mixture over the rows of a 2-D array, however it was fitted."""
 
     n_components: int
     covariance_type: CovarianceType
     max_frames: int | None
-    random_state: int | None
     lower_bounds_: list[float]
 
     @property
@@ -47,31 +38,78 @@ class MixtureEstimator(DensityMixin, BaseEstimator):
 
     @property
     def lower_bound_(self) -> float:
+        """The objective at the start of the last iteration, in nats a frame."""
         return self.lower_bounds_[-1]
 
     @property
     def precisions_cholesky_(self) -> Array:
+        """The Cholesky factors of the inverse covariances, in scikit-learn's form."""
         return whiteners(self.covariances_).mT if self.mixture.full else self.covariances_**-0.5
 
     @property
     def precisions_(self) -> Array:
+        """The inverse covariances, in the shape of `covariances_`."""
         roots = self.precisions_cholesky_
         return roots @ roots.mT if self.mixture.full else roots**2
 
     def score_samples(self, X: Any) -> Array:
-        """Each row's log-likelihood."""
+        """Give each row's log-likelihood.
+
+        Parameters
+        ----------
+        X : array of shape (n_rows, n_features)
+            The points.
+
+        Returns
+        -------
+        array of shape (n_rows,)
+            In nats.
+        """
         return self._by_block(X, softmax).astype(np.float64)
 
     def score(self, X: Any, y: Any = None) -> float:
-        """The mean log-likelihood of a row."""
+        """Give the mean log-likelihood of a row.
+
+        Parameters
+        ----------
+        X : array of shape (n_rows, n_features)
+            The points.
+        y : ignored
+            It is there because scikit-learn passes it.
+
+        Returns
+        -------
+        float
+            In nats.
+        """
         return float(self.score_samples(X).mean())
 
     def predict(self, X: Any) -> Array:
-        """Each row's likeliest component."""
+        """Give each row's likeliest component.
+
+        Parameters
+        ----------
+        X : array of shape (n_rows, n_features)
+            The points.
+
+        Returns
+        -------
+        array of shape (n_rows,)
+        """
         return self._by_block(X, lambda log_joint: log_joint.argmax(axis=0))
 
     def predict_proba(self, X: Any) -> Array:
-        """`(n_rows, n_components)` posteriors."""
+        """Give each component's posterior probability for each row.
+
+        Parameters
+        ----------
+        X : array of shape (n_rows, n_features)
+            The points.
+
+        Returns
+        -------
+        array of shape (n_rows, n_components)
+        """
 
         def posteriors(log_joint: Array) -> Array:
             softmax(log_joint)
@@ -80,15 +118,28 @@ class MixtureEstimator(DensityMixin, BaseEstimator):
         return self._by_block(X, posteriors)
 
     def fit_predict(self, X: Any, y: Any = None) -> Array:
+        """Fit the mixture, and give each row's likeliest component.
+
+        Parameters
+        ----------
+        X : array of shape (n_rows, n_features)
+            The points.
+        y : ignored
+            It is there because scikit-learn passes it.
+
+        Returns
+        -------
+        array of shape (n_rows,)
+        """
         return self.fit(X).predict(X)
 
     def _by_block(self, X: Any, summarise: Callable[[Array], Array]) -> Array:
         mixture, frames = self.mixture, self._frames(X, reset=False)
-        units = mixture.units()
-        density = Density(mixture, units, frames.dtype)
+        scaling = mixture.scaling()
+        density = Density(mixture, scaling, frames.dtype)
 
         def summarise_block(cut: slice) -> Array:
-            return summarise(density.log_joint(density.monomials(units.standardise(frames[cut]))))
+            return summarise(density.log_joint(density.monomials(scaling.standardise(frames[cut]))))
 
         cuts = blocks(len(frames), block_length(len(mixture.weights), frames.shape[1], mixture.full))
         return np.concatenate(list(thread_map(summarise_block, cuts)))
@@ -99,10 +150,12 @@ class MixtureEstimator(DensityMixin, BaseEstimator):
         except ValueError as error:
             raise SeqkernError(str(error)) from error
 
-    def _sample(self, X: Any, scale: Array | None) -> Sample:
+    def _sample(self, X: Any, scale: Array | None) -> TrainingFrames:
         check_parameters(self)
-        frames = at_most(self._frames(X, reset=True), self.max_frames, self.random_state)
-        return Sample(frames, units_of([frames], scale), self.n_components, is_full(self.covariance_type))
+        frames = at_most(self._frames(X, reset=True), self.max_frames, self._seed)
+        return TrainingFrames(
+            frames, scaling_of([frames], scale), self.n_components, is_full(self.covariance_type)
+        )
 
     def _keep(self, mixture: Mixture) -> None:
         self.weights_, self.means_ = mixture.weights, mixture.means

@@ -4,11 +4,12 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 from scipy.linalg.lapack import dtrtri
 
-from seqkern.errors import SeqkernError
-from seqkern.mixtures.points import Units, monomial_count, monomials
-from seqkern.sequences import Array
+from seqkern.core.errors import SeqkernError
+from seqkern.core.records import Array
+from seqkern.mixtures.scaling import Scaling
 
 # A log-density is a sum of terms that cancel. Where they pass this size, float32 would lose over 0.01 nats.
 LARGEST_FLOAT32_TERMS = 1e5
@@ -43,29 +44,31 @@ class Mixture(NamedTuple):
         """
         return Mixture(*(part.swapaxes(0, 1).reshape(-1, *part.shape[2:]) for part in self))
 
-    def units(self) -> Units:
+    def scaling(self) -> Scaling:
         """The mean and standard deviation of the mixture as a whole."""
         shares = self.weights / self.weights.sum()
         centre = shares @ self.means
-        return Units(centre, np.sqrt(shares @ (self.variances + (self.means - centre) ** 2)))
+        return Scaling(centre, np.sqrt(shares @ (self.variances + (self.means - centre) ** 2)))
 
 
 class Density:
-    """A mixture made ready to score points that `units` standardised from frames of type `dtype`.
+    """A mixture made ready to score points that `scaling` standardised from frames of type `dtype`.
 
     Attributes:
         dtype: The precision of the products: the frames' own, or float64 if a component is too narrow.
     """
 
-    def __init__(self, mixture: Mixture, units: Units, dtype: np.dtype, log_weights: Array | None = None):
+    def __init__(self, mixture: Mixture, scaling: Scaling, dtype: np.dtype, log_weights: Array | None = None):
         """`log_weights` stand in for the logarithms of the mixture's weights."""
         if log_weights is None:
             log_weights = np.log(np.maximum(mixture.weights, TINY))
         self.full = mixture.full
-        means = (mixture.means - units.centre) / units.scale
+        means = (mixture.means - scaling.centre) / scaling.scale
         expand = _expand_full if self.full else _expand_diagonal
-        linear, quadratic, log_determinants, term_sizes = expand(means, mixture.covariances, units.scale)
-        log_volume = 0.5 * (log_determinants + means.shape[1] * np.log(2 * np.pi)) + np.log(units.scale).sum()
+        linear, quadratic, log_determinants, term_sizes = expand(means, mixture.covariances, scaling.scale)
+        log_volume = (
+            0.5 * (log_determinants + means.shape[1] * np.log(2 * np.pi)) + np.log(scaling.scale).sum()
+        )
         constant = log_weights - log_volume - 0.5 * (linear * means).sum(axis=1)
         self.dtype = dtype if term_sizes.max() < LARGEST_FLOAT32_TERMS else np.dtype(np.float64)
         self.coefficients = np.concatenate([constant[:, None], linear, quadratic], axis=1, dtype=self.dtype)
@@ -127,3 +130,54 @@ def _expand_full(means: Array, covariances: Array, scale: Array) -> tuple[Array,
     reach = means**2 + covariances.diagonal(axis1=1, axis2=2)
     term_sizes = (precisions.diagonal(axis1=1, axis2=2) * reach).sum(axis=1)
     return (precisions @ means[:, :, None])[:, :, 0], quadratic, log_determinants, term_sizes
+
+
+def monomial_count(n_features: int, full: bool) -> int:
+    return 1 + n_features + (n_features * (n_features + 1) // 2 if full else n_features)
+
+
+def monomials(points: Array, full: bool, dtype: np.dtype) -> Array:
+    """Rows 1, x and x², or with `full` 1, x and the upper triangle of xxᵀ; one column a point."""
+    terms = np.empty((monomial_count(len(points), full), points.shape[1]), dtype)
+    _fill_monomials(points.astype(dtype, copy=False), full, terms)
+    return terms
+
+
+@njit(cache=True, nogil=True)
+def _fill_monomials(points: Array, full: bool, terms: Array) -> None:
+    n_features, n_points = points.shape
+    terms[0] = 1
+    row = 1 + n_features
+    for i in range(n_features):
+        for t in range(n_points):
+            terms[1 + i, t] = points[i, t]
+        for j in range(i, n_features if full else i + 1):
+            for t in range(n_points):
+                terms[row, t] = points[i, t] * points[j, t]
+            row += 1
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def direct_log_joint(coefficients: Array, points: Array) -> Array:
+    """As `Density.log_joint` for a few diagonal Gaussians, from its coefficients and points of their precision.
+
+    With under a few dozen rows, BLAS spends most of a product copying its operands, so this reads the points.
+    """
+    n_features, n_points = points.shape
+    scores = np.empty((len(coefficients), n_points), points.dtype)
+    for k in range(len(scores)):
+        scores[k] = coefficients[k, 0]
+    # Three features a pass, so that fewer of the operations are loads and stores of the scores.
+    for i in range(0, n_features - 2, 3):
+        x, y, z = points[i], points[i + 1], points[i + 2]
+        for k in range(len(scores)):
+            row, linear, square = scores[k], coefficients[k, 1 + i :], coefficients[k, 1 + n_features + i :]
+            a, b, c, aa, bb, cc = linear[0], linear[1], linear[2], square[0], square[1], square[2]
+            for t in range(n_points):
+                row[t] = row[t] + (a + aa * x[t]) * x[t] + (b + bb * y[t]) * y[t] + (c + cc * z[t]) * z[t]
+    for i in range(n_features - n_features % 3, n_features):
+        for k in range(len(scores)):
+            a, aa = coefficients[k, 1 + i], coefficients[k, 1 + n_features + i]
+            for t in range(n_points):
+                scores[k, t] += (a + aa * points[i, t]) * points[i, t]
+    return scores

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numba import njit
 
+from seqkern.core.records import Array
 from seqkern.mixtures.density import Mixture
-from seqkern.mixtures.points import Units
-from seqkern.sequences import Array
+from seqkern.mixtures.scaling import Scaling
 
 CovarianceType = Literal["diag", "full", "spherical", "ppca"]
 
@@ -42,23 +42,23 @@ def full_sums(posteriors: Array, terms: Array, n_features: int) -> Array:
     return _outer_sums(posteriors, rows, NEGLIGIBLE_ROUNDINGS * np.finfo(rows.dtype).eps)
 
 
-def moments_of(sums: Array, units: Units) -> Moments:
+def moments_of(sums: Array, scaling: Scaling) -> Moments:
     """From `diagonal_sums` or `full_sums` of standardised points, back in the features' own units."""
-    n_features = len(units.scale)
+    n_features = len(scaling.scale)
     leading = sums[:, 0] if sums.ndim == 3 else sums
     counts = leading[:, :1] + PRIOR_COUNT
     means = leading[:, 1 : 1 + n_features] / counts
     if sums.ndim == 3:
         squares = (sums[:, 1:, 1:] + PRIOR_COUNT * np.eye(n_features)) / counts[:, :, None]
         covariances = squares - means[:, :, None] * means[:, None, :]
-        covariances = (covariances + covariances.mT) * np.outer(0.5 * units.scale, units.scale)
+        covariances = (covariances + covariances.mT) * np.outer(0.5 * scaling.scale, scaling.scale)
     else:
         squares = (sums[:, 1 + n_features :] + PRIOR_COUNT) / counts
-        covariances = np.maximum(squares - means**2, 0) * units.scale**2
-    return Moments(counts[:, 0], units.centre + means * units.scale, covariances)
+        covariances = np.maximum(squares - means**2, 0) * scaling.scale**2
+    return Moments(counts[:, 0], scaling.centre + means * scaling.scale, covariances)
 
 
-def maximise(
+def m_step(
     moments: Moments, scale: Array, covariance_type: CovarianceType, regularisation: float, rank: int = 1
 ) -> Mixture:
     """The likeliest mixture, with `regularisation × scale²` added to its variances. `rank` is for PPCA."""
@@ -112,4 +112,26 @@ def _outer_sums(posteriors: Array, rows: Array, negligible: float) -> Array:
                 count += 1
         if count:
             np.dot(chosen[:count].T, chosen[:count], sums[k])
+    return sums
+
+
+@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
+def direct_sums(posteriors: Array, points: Array) -> Array:
+    """As `diagonal_sums`, and quicker for a few Gaussians, from points of the posteriors' precision."""
+    n_features, n_points = points.shape
+    sums = np.empty((len(posteriors), 1 + 2 * n_features))
+    zero = points.dtype.type(0)
+    for k in range(len(sums)):
+        count = zero
+        for t in range(n_points):
+            count += posteriors[k, t]
+        sums[k, 0] = count
+    for i in range(n_features):
+        for k in range(len(sums)):
+            first, second = zero, zero
+            for t in range(n_points):
+                weighted = posteriors[k, t] * points[i, t]
+                first += weighted
+                second += weighted * points[i, t]
+            sums[k, 1 + i], sums[k, 1 + n_features + i] = first, second
     return sums

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from seqkern.sequences import Array
+from seqkern.core.records import Array
 
 # Terms are held at this many nats below their column's largest: too little to change a float64 sum, and
 # enough to keep denormal numbers, which are slow, out of the products that follow.

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqkern.mixtures.density import Density, Mixture, block_length
+from seqkern.core.arrays import Batch
+from seqkern.core.records import Array
+from seqkern.core.threads import blocks, thread_map
+from seqkern.mixtures.density import Density, Mixture, block_length, monomials
 from seqkern.mixtures.moments import diagonal_sums
-from seqkern.mixtures.points import monomials
 from seqkern.mixtures.softmax import softmax
-from seqkern.parallel import blocks, thread_map
-from seqkern.sequences import Array, Batch
 
 SEQUENCES_A_TASK = 32
 # Enough frames to pay for reading the coefficients of a thousand mixtures.
@@ -34,15 +34,18 @@ def sequence_statistics(mixture: Mixture, arrays: list[Array]) -> Statistics:
     """Zeroth-, first- and second-order statistics of checked `frame_arrays`, at the frames' precision."""
     n_components, n_features = mixture.means.shape
     dtype = np.result_type(*{frames.dtype for frames in arrays})
-    units = mixture.units()
-    density = Density(mixture, units, dtype)
+    scaling = mixture.scaling()
+    density = Density(mixture, scaling, dtype)
     length = block_length(n_components, n_features, mixture.full)
-    means, gains = (mixture.means - units.centre) / units.scale, units.scale / np.sqrt(mixture.variances)
+    means, gains = (
+        (mixture.means - scaling.centre) / scaling.scale,
+        scaling.scale / np.sqrt(mixture.variances),
+    )
     shape = (len(arrays), n_components, n_features)
     statistics = Statistics(np.empty(shape[:2], dtype), np.empty(shape, dtype), np.empty(shape, dtype))
 
     def block_sums(frames: Array) -> Array:
-        points = units.standardise(frames)
+        points = scaling.standardise(frames)
         terms = density.monomials(points)
         posteriors = density.log_joint(terms)
         softmax(posteriors)
@@ -70,8 +73,8 @@ def mean_log_likelihoods(mixtures: Mixture, arrays: list[Array]) -> Array:
     n_mixtures, n_components, n_features = mixtures.means.shape
     broadest_first = np.argsort(-np.log(mixtures.variances).sum(axis=2), axis=1)
     flat = Mixture(*(part[np.arange(n_mixtures)[:, None], broadest_first] for part in mixtures)).interleaved()
-    units = flat.units()
-    density = Density(flat, units, np.result_type(*{frames.dtype for frames in arrays}))
+    scaling = flat.scaling()
+    density = Density(flat, scaling, np.result_type(*{frames.dtype for frames in arrays}))
     # log Σₖ exp(sₖ) = s₀ + log Σₖ exp(sₖ − s₀), and the sum of s₀ over frames needs only the sum of their
     # monomials. That saves one component's product in each mixture: half the work, with two components.
     first, *_ = by_component = density.coefficients.reshape(n_components, n_mixtures, -1)
@@ -83,7 +86,7 @@ def mean_log_likelihoods(mixtures: Mixture, arrays: list[Array]) -> Array:
         owners = np.repeat(np.arange(len(batch)), batch.lengths)
         totals, term_sums = np.zeros((len(batch), n_mixtures)), np.zeros((len(batch), first.shape[1]))
         for cut in blocks(len(owners), length):
-            terms = density.monomials(units.standardise(batch.values[cut]))
+            terms = density.monomials(scaling.standardise(batch.values[cut]))
             relative = np.empty((len(flat.weights), terms.shape[1]), terms.dtype)
             relative[:n_mixtures] = 0
             np.matmul(differences, terms, out=relative[n_mixtures:])

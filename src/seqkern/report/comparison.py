@@ -6,13 +6,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from seqkern.corpora.corpus import Corpus
-from seqkern.corpora.sheets import write_csv
-from seqkern.evaluation.claims import SIGNIFICANCE
+from seqkern.core.folds import Fold
+from seqkern.data.combining import with_folds
+from seqkern.data.corpus import Corpus
 from seqkern.evaluation.ranking import break_down, confusions, rank
-from seqkern.evaluation.results import METRIC_COLUMNS, METRIC_TITLES
-from seqkern.files import write_text
-from seqkern.report.ownership import publishing
+from seqkern.evaluation.results import METRIC_COLUMNS, METRIC_TITLES, pooled_results
+from seqkern.evaluation.score_table import ScoreTable
+from seqkern.evaluation.statistics import SIGNIFICANCE
+from seqkern.io.files import write_text
+from seqkern.io.output_folders import publishing
+from seqkern.io.tables import write_csv
 from seqkern.report.sheet import Sheet, number, p_value, with_interval
 
 _WORST_ERRORS = 20
@@ -20,28 +23,68 @@ _WORST_ERRORS = 20
 
 @dataclass(repr=False)
 class Evaluation:
-    """Methods on the same folds.
+    """Methods on the same folds: what `evaluate` gives. Printing it shows the ranking.
 
-    Attributes:
-        summary: One row a method, best first, with scores in per cent, intervals, paired tests and seconds.
-        predictions: One row for each method and test sequence.
-        notes: What the figures can't show, and what was left out.
+    Parameters
+    ----------
+    corpus : Corpus
+        The data.
+    scores : dict of ScoreTable
+        Each method's held-out score for every class and tested sequence. Everything else is made from these.
+    folds : list of (train, test) arrays
+        The rows of the corpus on each side of each fold.
+    protocol : str
+        How the folds were made, in words.
+    metric : {"uar", "accuracy"}
+        What the methods are ranked by.
+    by : list of str
+        The columns that `breakdown` goes by.
+    notes : list of str
+        What the figures can't show, and what was left out.
+
+    Attributes
+    ----------
+    summary : DataFrame
+        One row a method, best first, with scores in per cent, their 95% intervals, the `difference` from the best
+        with its `p`, and `seconds`.
+    predictions : DataFrame
+        One row for each method and tested sequence. `margin` is how far the predicted class's score lay above the
+        true one's, and so 0 where they agree.
+
+    Examples
+    --------
+    >>> result = seqkern.evaluate(X, y, speakers, methods=["vq"], by="speaker")
+    >>> result.breakdown["value"].tolist()
+    ['ann', 'bo', 'cy', 'di']
+    >>> result.scores["vq"].scores.shape
+    (24, 2)
     """
 
     corpus: Corpus
-    summary: pd.DataFrame
-    predictions: pd.DataFrame
+    scores: dict[str, ScoreTable]
+    folds: list[Fold]
+    protocol: str
     metric: str = "uar"
     by: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        ranked = rank(self.summary, self.predictions, self.metric)
+        summary, self.predictions = pooled_results(self.corpus, self.scores, self.protocol)
+        ranked = rank(summary, self.predictions, self.metric)
         first = ["method", "accuracy", "uar", *METRIC_COLUMNS["accuracy"][1:], *METRIC_COLUMNS["uar"][1:]]
         self.summary = ranked[[*first, "difference", "p", "seconds", "n", "corpus", "protocol"]]
 
     def __repr__(self) -> str:
-        return "\n".join([self.ranking_sheet().text(), *(f"Note: {note}" for note in self.notes)])
+        return "\n".join([self.text(), *(f"Note: {note}" for note in self.notes)])
+
+    def text(self) -> str:
+        """Give the ranking and any breakdowns, as the command prints them.
+
+        Returns
+        -------
+        str
+        """
+        return "\n\n".join(sheet.text() for sheet in [self._ranking_sheet(), *self._breakdown_sheets()])
 
     @cached_property
     def breakdown(self) -> pd.DataFrame:
@@ -49,19 +92,41 @@ class Evaluation:
         return break_down(self.predictions, self.corpus.table, self.by)
 
     def save(self, folder: str | Path) -> None:
-        """Write summary.csv, predictions.csv and report.html, over no file that seqkern didn't make."""
-        with publishing(Path(folder)) as drafts:
-            self.write(drafts)
+        """Write the tables and the report, over no file that seqkern didn't make.
 
-    def write(self, folder: Path) -> None:
+        Parameters
+        ----------
+        folder : str or path
+            Where summary.csv, predictions.csv and report.html go.
+        """
+        with publishing(Path(folder)) as drafts:
+            self._write(drafts, Path(folder))
+
+    def _write(self, folder: Path, destination: Path) -> None:
+        """Write into `folder` the files that are to lie in `destination`."""
         places = self.corpus.table.set_index("name")[["path", "start", "end"]].dropna(axis=1, how="all")
         write_csv(self.summary, folder / "summary.csv")
         write_csv(self.predictions.join(places, on="name"), folder / "predictions.csv")
         if self.by:
             write_csv(self.breakdown, folder / "breakdown.csv")
+        if all(self.corpus.table["path"]):
+            write_csv(with_folds(self.corpus, self.folds).manifest(destination), folder / "folds.csv")
         write_text(folder / "report.html", self.html())
 
     def html(self) -> str:
+        """Give the report.
+
+        Returns
+        -------
+        str
+            One HTML page that needs no other file.
+        """
+        from seqkern.report.style import style
+
+        with style():
+            return self._page()
+
+    def _page(self) -> str:
         from seqkern.report.charts import draw_confusions, draw_ranking
         from seqkern.report.pages import inline_figure, render
 
@@ -74,9 +139,9 @@ class Evaluation:
             title=self.summary["corpus"].iloc[0],
             corpus=self.corpus,
             notes=self.notes,
-            ranking=self.ranking_sheet(),
+            ranking=self._ranking_sheet(),
             ranking_picture=inline_figure(draw_ranking(self.summary, self.metric)),
-            breakdowns=self.breakdown_sheets(),
+            breakdowns=self._breakdown_sheets(),
             errors=self._worst_errors(),
             confusions=[
                 (inline_figure(draw_confusions({method: matrix})), f"The confusions of {method}.")
@@ -84,7 +149,7 @@ class Evaluation:
             ],
         )
 
-    def breakdown_sheets(self) -> list[Sheet]:
+    def _breakdown_sheets(self) -> list[Sheet]:
         sheets = []
         for column in self.by:
             scores = self.breakdown[self.breakdown["by"] == column]
@@ -100,7 +165,7 @@ class Evaluation:
             )
         return sheets
 
-    def ranking_sheet(self) -> Sheet:
+    def _ranking_sheet(self) -> Sheet:
         rows = [
             [
                 line["method"],

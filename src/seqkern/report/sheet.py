@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from seqkern.corpora.sheets import write_csv
-from seqkern.files import write_text
+from seqkern.io.files import write_text
+from seqkern.io.tables import write_csv
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}

@@ -1,13 +1,15 @@
 """The one look of every figure."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import pandas as pd
 from matplotlib.figure import Figure
 
-from seqkern.corpora.sheets import write_csv
-from seqkern.files import atomic
+from seqkern.io.files import atomic
+from seqkern.io.tables import write_csv
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart; markers differ too, for print.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
@@ -34,9 +36,13 @@ _SETTINGS = {
 }
 
 
+def style() -> AbstractContextManager[Any]:
+    """Draw and save figures inside this, which leaves matplotlib's settings as the user had them."""
+    return mpl.rc_context(_SETTINGS)  # type: ignore[arg-type]
+
+
 def new_figure(width: float, height: float, title: str = "") -> Figure:
     """An empty figure, sized in inches."""
-    mpl.rcParams.update(_SETTINGS)  # type: ignore[arg-type]
     figure = Figure(figsize=(width, height), layout="constrained")
     if title:
         figure.suptitle(title)

@@ -1,0 +1,173 @@
+"""Comparing methods in the same folds."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from seqkern.core.errors import SeqkernError
+from seqkern.core.folds import Fold
+from seqkern.core.keys import forget_sources
+from seqkern.core.messages import log, say_notes
+from seqkern.core.parameters import seed_of
+from seqkern.core.protocols import Metric, Protocol, ProtocolKind
+from seqkern.core.schema import validate
+from seqkern.data.combining import across
+from seqkern.data.corpus import Corpus
+from seqkern.data.memory import as_corpus
+from seqkern.data.splitting import make_folds
+from seqkern.engine.engine import Cache, Engine
+from seqkern.engine.nodes import Node, last_node
+from seqkern.evaluation.advice import caveats, checked_columns, default_protocol
+from seqkern.evaluation.score_table import ScoreTable
+from seqkern.io.output_folders import WORK_FOLDER, publishing
+from seqkern.io.store import Store
+from seqkern.methods.catalogue import DEFAULT_COMPARISON
+from seqkern.methods.choosing import choose_methods
+from seqkern.methods.declaring import declared_chain
+from seqkern.report.comparison import Evaluation
+from seqkern.workflow.comparison import run_comparison
+from seqkern.workflow.jobs import CACHE, RECORDINGS
+
+
+def evaluate(
+    X: Any,
+    y: Any = None,
+    groups: Any = None,
+    *,
+    methods: str | Sequence[Any] | Mapping[str, Any] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    grid: Mapping[str, Sequence[Any]] | None = None,
+    config: str | Path | None = None,
+    metric: Metric = "uar",
+    protocol: ProtocolKind | None = None,
+    n_folds: int = 5,
+    test: Any = None,
+    by: str | Sequence[str] = (),
+    sample_rate: int | None = None,
+    seed: int = 0,
+    cores: int | None = None,
+    profile: str | None = None,
+    out: str | Path | None = None,
+    **reading: Any,
+) -> Evaluation:
+    """Compare methods in the same folds, with intervals and paired tests.
+
+    Parameters
+    ----------
+    X : str, path, Corpus or list of sequences
+        A folder, a manifest or a known corpus's name, as the commands take; or sequences, as for `make_corpus`.
+    y : array of shape (n_sequences,), optional
+        The labels of sequences. A folder, manifest or corpus brings its own.
+    groups : array of shape (n_sequences,), optional
+        Their speakers. None, NaN and "" mean that one is unknown.
+    methods : list or dict, optional
+        Methods' names, or a dict from names of your own to methods' names or unfitted estimators. The default is
+        "auto", two cheap baselines and "chance".
+    settings : dict, optional
+        Values to change, under ``"[METHOD:][step.]name"``. Without a method, each goes to all that take it.
+    grid : dict, optional
+        Lists of values under the same keys, which are searched inside each training fold.
+    config : str or path, optional
+        A YAML file with `methods` of your own.
+    metric : {"uar", "accuracy"}, default="uar"
+        What methods are tuned and ranked by. UAR is the mean of the classes' recalls, and weights them equally.
+    protocol : {"speaker-folds", "leave-one-speaker-out", "random", "given"}, optional
+        How the folds are made. The default keeps each known speaker on one side.
+    n_folds : int, default=5
+        The number of folds for "speaker-folds" and "random".
+    test : str, path, Corpus or tuple, optional
+        Train on `X` and test on this. Sequences come as a tuple ``(X, y)`` or ``(X, y, groups)``.
+    by : str or list of str, optional
+        Columns of the corpus, such as "speaker", for each of whose values the scores are given as well.
+    sample_rate : int, optional
+        The rate of audio that is given as plain arrays, in Hz.
+    seed : int, default=0
+        Seeds the folds and every step that learns.
+    cores : int, optional
+        The most threads to use. By default, as many as BLAS may.
+    profile : str, optional
+        A Snakemake profile's name or folder, or "slurm", to run the work as jobs. It needs `out`.
+    out : str or path, optional
+        A folder for the tables and the report. It keeps a cache, so a second run computes only what changed.
+    **reading
+        How to read a folder or manifest, as in `load_corpus`.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> result = seqkern.evaluate(X, y, speakers, methods=["vq", "chance"])
+    >>> result.summary[["method", "uar"]]
+       method    uar
+    0      vq  100.0
+    1  chance   50.0
+    """
+    if test is not None and protocol not in (None, "given"):
+        raise SeqkernError(f"--test gives the split, so --protocol {protocol} can't apply.")
+    if profile and out is None:
+        raise SeqkernError("Jobs under a profile need a folder to work in. Name one with out=.")
+    corpus = as_corpus(X, y, groups, sample_rate=sample_rate, **reading)
+    notes: list[str] = []
+    if test is not None:
+        other = (
+            as_corpus(*test, sample_rate=sample_rate)
+            if isinstance(test, tuple)
+            else as_corpus(test, **reading)
+        )
+        corpus, notes = across(corpus, other)
+    chosen = choose_methods(
+        methods, DEFAULT_COMPARISON, settings=settings, grid=grid, config=config, metric=metric
+    )
+    by = checked_columns(corpus.table, by)
+    kind = "given" if test is not None else protocol or default_protocol(corpus.table)
+    rule = validate(Protocol, {"kind": kind, "n_folds": n_folds, "seed": seed_of(seed)}, "The protocol")
+    folds = make_folds(corpus.table, rule)
+    notes += caveats(corpus.table, rule, folds)
+    log.info("Protocol: %s", rule.title(len(folds)))
+    say_notes(notes, logging.INFO)
+
+    forget_sources()
+    cached = out is not None
+    nodes = {
+        name: last_node(declared_chain(m, cached), rule if cached else None) for name, m in chosen.items()
+    }
+    with nullcontext() if out is None else publishing(Path(out)) as drafts, threadpool_limits(cores):
+        work = None if out is None else Path(out, WORK_FOLDER)
+        if profile and work:
+            run_comparison(corpus, nodes, rule, len(folds), work, profile=profile, cores=cores)
+        scores = _held_out_scores(corpus, nodes, folds, rule.seed, work)
+        result = Evaluation(corpus, scores, folds, rule.title(len(folds)), metric, by, notes)
+        if drafts:
+            result._write(drafts, Path(out or ""))
+    return result
+
+
+def _held_out_scores(
+    corpus: Corpus, nodes: dict[str, Node], folds: list[Fold], seed: int, work: Path | None
+) -> dict[str, ScoreTable]:
+    cache = None
+    if work:
+        # Jobs under a profile leave their scores in folders of their own.
+        stored = Store(work / CACHE / "nodes", (work / CACHE / "train").glob("*"))
+        cache = Cache(corpus.key, stored, Store(work / RECORDINGS))
+    engine = Engine(
+        corpus.utterances(), corpus.labels, folds, sample_rate=corpus.sample_rate, seed=seed, cache=cache
+    )
+    names = {node.key: name for name, node in nodes.items()}
+    # With None, the bar shows only on a terminal.
+    with tqdm(
+        total=len(names) * len(folds), leave=False, disable=not log.isEnabledFor(logging.INFO) or None
+    ) as bar:
+
+        def show(node: Node, fold: int) -> None:
+            bar.set_description(f"{names[node.key]}, fold {fold + 1} of {len(folds)}", refresh=False)
+            bar.update()
+
+        return dict(zip(nodes, engine.scores(list(nodes.values()), show), strict=True))

@@ -1,0 +1,24 @@
+"""The project's own error."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class SeqkernError(ValueError):
+    """Something that the user can mend. The message names the cause, and commands show it with no traceback.
+
+    Examples
+    --------
+    >>> seqkern.make_method("gmm", n_components=0)
+    Traceback (most recent call last):
+    seqkern.core.errors.SeqkernError: GMMClassifier: n_components=0: input should be greater than or equal to 1.
+    """
+
+
+@contextmanager
+def blaming(where: str) -> Iterator[None]:
+    """Say `where` in front of any error of ours."""
+    try:
+        yield
+    except SeqkernError as error:
+        raise SeqkernError(f"{where}: {error}") from None

@@ -1,1 +1,0 @@
-"""Known corpora and users' own data, each read into the same manifest."""

@@ -1,0 +1,1 @@
+"""The corpus: reading it, checking it and splitting it."""

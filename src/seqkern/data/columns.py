@@ -1,0 +1,131 @@
+"""The options that settle a listing's columns and rows, the same for every layout."""
+
+import os
+import re
+import unicodedata
+from collections import Counter
+from typing import NamedTuple
+
+from seqkern.core.errors import SeqkernError
+from seqkern.core.messages import some
+from seqkern.data.corpus import NUMBER_COLUMNS
+from seqkern.data.listing import SPLITS, Listing, column_key, part_of
+from seqkern.data.options import DataOptions
+from seqkern.data.patterns import fill_from_paths
+from seqkern.io.measuring import Row
+
+
+class Role(NamedTuple):
+    """A column that has a meaning: its key in `Corpus.origins`, and the headers that stand for it."""
+
+    plural: str
+    headers: tuple[str, ...]
+
+
+ROLES = {
+    "label": Role("classes", ("label", "class", "emotion", "labels", "category", "target")),
+    "speaker": Role("speakers", ("speaker", "speaker_id", "speakerid", "spk", "spk_id")),
+    "split": Role("splits", ("split",)),
+    "fold": Role("folds", ("fold",)),
+}
+# Goes before a user's column whose name the corpus's table needs for something else.
+GIVEN = "given_"
+
+
+def apply_options(listing: Listing, options: DataOptions) -> None:
+    _name_rows(listing)
+    from_paths = fill_from_paths(listing, options.pattern) if options.pattern else []
+    if not listing.rows:
+        return
+    chosen = {"label": options.label_column, "speaker": options.speaker_column}
+    for role in ROLES:
+        _assign(listing, role, chosen.get(role), from_paths)
+    _relabel(listing, options.relabel)
+    for row in listing.rows:
+        row["split"] = SPLITS.get(row["split"].lower(), row["split"])
+    for condition in options.where:
+        _select(listing, condition)
+    listing.reject(_unknown_split)
+    if options.labelled and listing.rows:
+        if not any(row["label"] for row in listing.rows):
+            raise SeqkernError(f"{listing.title} gives no labels. {listing.advice}")
+        listing.reject(lambda row: None if row["label"] else "has no label.")
+
+
+def _name_rows(listing: Listing) -> None:
+    """Name rows by their paths from the folder that holds them all, whatever that folder is wrapped in."""
+    if not listing.rows:
+        return
+    common = os.path.commonpath({row["path"].rpartition(os.sep)[0] + os.sep for row in listing.rows})
+    uses: Counter[str] = Counter()
+    for row in listing.rows:
+        relative = row["path"][len(common) :].replace(os.sep, "/").lstrip("/")
+        name = first = row.get("name") or relative + part_of(row)
+        while uses[name]:
+            uses[first] += 1
+            name = f"{first}~{uses[first]}"
+        uses[name] += 1
+        row["name"] = name
+
+
+def _assign(listing: Listing, role: str, chosen: str | None, from_paths: list[str]) -> None:
+    plural, headers = ROLES[role]
+    if chosen:
+        source = _column(listing, chosen, f"--{role}-column")
+    else:
+        source = next((name for name in headers if any(row.get(name) for row in listing.rows)), role)
+    for row in listing.rows:
+        row[role] = _tidy(row.get(source, ""))
+    if source in from_paths:
+        listing.origins[plural] = "the pattern"
+    elif (source != role or plural not in listing.origins) and any(row[role] for row in listing.rows):
+        listing.origins[plural] = f"the column {source.removeprefix(GIVEN)}"
+
+
+def _tidy(value: str) -> str:
+    """macOS writes the ä in a file's name as two characters, which must not make another class."""
+    return unicodedata.normalize("NFC", value.strip())
+
+
+def _column(listing: Listing, name: str, option: str) -> str:
+    """The text column that the user means by `name`."""
+    used = {column for row in listing.rows for column, value in row.items() if value}
+    columns = [column for column in listing.columns if column in used and column not in NUMBER_COLUMNS]
+    for key in (GIVEN + column_key(name), column_key(name)):
+        if key in columns:
+            return key
+    found = some(dict.fromkeys(column.removeprefix(GIVEN) for column in columns), 50)
+    raise SeqkernError(f"{option}: {listing.title} has no text in a column {name}. Its columns: {found}.")
+
+
+def _relabel(listing: Listing, relabel: dict[str, str]) -> None:
+    labels = {row["label"] for row in listing.rows}
+    if absent := sorted(relabel.keys() - labels):
+        listing.notes.append(f"--map names labels that no sequence has: {some(absent)}.")
+    if labels & relabel.keys():
+        listing.origins["classes"] = f"{listing.origins.get('classes', 'labels')}, renamed by --map"
+        for row in listing.rows:
+            if row["label"] in relabel:
+                row["label"] = _tidy(relabel[row["label"]])
+
+
+def _select(listing: Listing, condition: str) -> None:
+    if not (match := re.fullmatch(r"([^=]+?)(!?=)(.*)", condition, re.DOTALL)):
+        raise SeqkernError(f"--where {condition}: write COLUMN=VALUE, COLUMN=V1,V2 or COLUMN!=VALUE.")
+    column = _column(listing, match[1], "--where")
+    present = {row.get(column, "") for row in listing.rows}
+    values = {match[3]} if match[3] in present else {value.strip() for value in match[3].split(",")}
+    kept = [row for row in listing.rows if (row.get(column, "") in values) == (match[2] == "=")]
+    if not kept:
+        raise SeqkernError(
+            f"--where {condition} leaves nothing. The column holds: {some(sorted(present), 30)}."
+        )
+    unknown = f" No row has {some(sorted(values - present))}." if values - present else ""
+    listing.notes.append(f"--where {condition} keeps {len(kept):,} of {len(listing.rows):,}.{unknown}")
+    listing.rows = kept
+
+
+def _unknown_split(row: Row) -> str | None:
+    if row["split"] in ("", *SPLITS.values()):
+        return None
+    return f"its split is {row['split']}, not train, dev or test. Numbered parts go in a column called fold."

@@ -1,0 +1,263 @@
+"""The one form that every corpus takes, whatever it was read from."""
+
+import hashlib
+import json
+import math
+import os
+import textwrap
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from seqkern.core.errors import SeqkernError
+from seqkern.core.keys import key_of
+from seqkern.core.records import Array, Recording, Utterance, anonymous, take
+from seqkern.data.ties import tie_groups
+from seqkern.io.files import write_text
+from seqkern.io.frame_files import open_frames
+from seqkern.io.measuring import Row
+
+TEXT_COLUMNS = ("path", "name", "label", "speaker", "split", "fold", "digest", "file_digest")
+NUMBER_COLUMNS = ("start", "end", "vowel_onset", "duration", "sample_rate", "item")
+MEASURED_COLUMNS = ("digest", "file_digest", "duration", "sample_rate")
+# What a manifest calls `name`, since users' sheets have other uses for that word.
+NAME_IN_MANIFEST = "sequence_name"
+
+_COUNTED = {"classes": "label", "speakers": "speaker", "splits": "split", "folds": "fold"}
+_MOST_COUNTS_SHOWN = 30
+
+
+@dataclass(eq=False, repr=False)
+class Corpus:
+    """Sequences and what is known about them. `load_corpus` and `make_corpus` give one.
+
+    Parameters
+    ----------
+    name : str
+        A known corpus's name, or the stem of the user's file or folder.
+    title : str
+        What tables call it.
+    synthetic : bool
+        Whether any recording came from the demo synthesiser.
+    table : DataFrame
+        One row a sequence. `path`, `name`, `label`, `speaker`, `split` and `fold` are text, empty where unknown,
+        and so are the source's own columns. `name` is unique and the same on any machine. `digest` hashes the
+        decoded sequence and `file_digest` the whole file. `start`, `end`, `vowel_onset` and `duration` are seconds,
+        NaN where absent. For frames, `duration` counts them and `sample_rate` is 0. `item` is the index in a .ts file.
+    sample_rate : int or None
+        The analysis rate that suits the recordings; None for frames.
+    n_features : int or None
+        The width of ready-made frames; None for audio.
+    origins : dict
+        Where the "classes", "speakers", "splits" and "folds" came from.
+    notes : list of str
+        What a user should know about the data.
+    sources : list of str
+        Every file that was read, or looked for, and every folder that was listed.
+    records : list of Utterance or None
+        The sequences themselves, if they were given in memory.
+    array_rate : int or None
+        The sample rate of the audio that was given as plain arrays, if any was.
+
+    Examples
+    --------
+    >>> corpus = seqkern.load_corpus("demo-letters")
+    >>> corpus.table["speaker"].nunique()
+    15
+    """
+
+    name: str
+    title: str
+    synthetic: bool
+    table: pd.DataFrame
+    sample_rate: int | None
+    n_features: int | None = None
+    origins: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)
+    records: list[Utterance] | None = None
+    array_rate: int | None = None
+
+    def __repr__(self) -> str:
+        return self.describe()
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @property
+    def digest(self) -> str:
+        """A hash of all contents and every column but `path`."""
+        columns = {name: values for name, values in _columns(self.table).items() if name != "path"}
+        return hashlib.sha256(json.dumps(columns, sort_keys=True).encode()).hexdigest()
+
+    @property
+    def key(self) -> str:
+        """What results that were computed from this corpus are stored under."""
+        framings = {repr([r.kind, r.framing.shift, r.framing.columns]) for r in self.records or []}
+        # Columns are matched by name, so where their order differs it matters which sequence has which.
+        orders = [record.framing.columns for record in self.records or []] if len(framings) > 1 else []
+        return key_of(self.digest, self.sample_rate, sorted(framings), repr(orders))
+
+    @property
+    def labels(self) -> Array:
+        """Each sequence's label, as text."""
+        return np.array(self.table["label"].tolist())
+
+    def subset(self, rows: Any) -> Self:
+        """Keep some of the sequences.
+
+        Parameters
+        ----------
+        rows : array of int, slice or boolean mask
+            The rows of `table` to keep.
+
+        Returns
+        -------
+        Corpus
+        """
+        kept = np.arange(len(self))[rows]
+        table = self.table.iloc[kept].reset_index(drop=True)
+        return replace(self, table=table, records=self.records and take(self.records, kept))
+
+    def sequences(self) -> list[Utterance]:
+        """Give the sequences for prediction. Frames are read now, and audio when it is needed.
+
+        Returns
+        -------
+        list of Utterance
+            Records without speakers or onsets.
+        """
+        if self.records is not None:
+            return anonymous(self.records)
+        if self.sample_rate is None:
+            return [Utterance(frames, kind="frames") for frames in _frames(self.table)]
+        places = self.table["path"], _optional(self.table["start"]), _optional(self.table["end"])
+        return [Utterance(audio=recording, kind="audio") for recording in map(Recording, *places)]
+
+    def utterances(self, rows: Any = None) -> list[Utterance]:
+        """Give the sequences for training.
+
+        Parameters
+        ----------
+        rows : array of int, slice or boolean mask, optional
+            The rows of `table` to give. By default, all.
+
+        Returns
+        -------
+        list of Utterance
+            Records with their speakers and onsets, and with copies and overlapping segments tied together.
+        """
+        corpus = self if rows is None else self.subset(rows)
+        table = corpus.table
+        onsets = _optional(table["vowel_onset"] - table["start"].fillna(0.0))
+        ties = table["digest"].groupby(tie_groups(table)).transform("first")
+        facts = zip(corpus.sequences(), table["speaker"], onsets, ties, strict=True)
+        return [replace(r, speaker=speaker or None, onset=onset, tie=tie) for r, speaker, onset, tie in facts]
+
+    def describe(self) -> str:
+        """Say what the corpus holds, as `seqkern inspect` does.
+
+        Returns
+        -------
+        str
+            The classes, speakers and splits with their counts and origins, and then the notes.
+        """
+        lines = [f"{self.title}{' (synthetic)' if self.synthetic else ''}: {self._extent()}"]
+        for plural, column in _COUNTED.items():
+            counts = self.table[column].value_counts().sort_index().drop("", errors="ignore")
+            if len(counts):
+                shown = [f"{value} ({count:,})" for value, count in counts[:_MOST_COUNTS_SHOWN].items()]
+                if len(counts) > len(shown):
+                    shown.append(f"and {len(counts) - len(shown):,} more")
+                origin = f", from {self.origins[plural]}" if plural in self.origins else ""
+                lines.append(f"{plural.capitalize()}: {len(counts):,}{origin}")
+                lines += textwrap.wrap(", ".join(shown), 100, initial_indent="  ", subsequent_indent="  ")
+            elif column in ("label", "speaker"):
+                lines.append(f"{plural.capitalize()}: unknown")
+        lines += [f"Note: {note}" for note in self.notes]
+        # A file's name could otherwise send control codes to the terminal.
+        return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in "\n".join(lines))
+
+    def manifest(self, folder: Path | None) -> pd.DataFrame:
+        """List the corpus as a manifest that reads back as the same corpus.
+
+        Parameters
+        ----------
+        folder : path or None
+            The folder that the manifest will lie in, from which its paths start. With None they are absolute.
+
+        Returns
+        -------
+        DataFrame
+        """
+        sheet = self.table.drop(columns=[*MEASURED_COLUMNS, "name"])
+        if folder is not None:
+            start = folder.resolve()
+            sheet["path"] = [Path(os.path.relpath(file, start)).as_posix() for file in sheet["path"]]
+        sheet["item"] = sheet["item"].astype("Int64")
+        sheet[NAME_IN_MANIFEST] = self.table["name"]
+        unused = [name for name in NUMBER_COLUMNS if name in sheet and sheet[name].isna().all()]
+        unused += [name for name in ("split", "fold") if (sheet[name] == "").all()]
+        return sheet.drop(columns=unused)
+
+    def _extent(self) -> str:
+        durations = self.table["duration"]
+        if self.sample_rate is None:
+            lengths = f"{durations.min():,.0f} to {durations.max():,.0f} frames"
+            return f"{len(self):,} sequences of {lengths}, {self.n_features} features a frame"
+        kind = "segment" if self.table[["start", "end"]].notna().any(axis=None) else "recording"
+        return (
+            f"{len(self):,} {kind}{'s' * (len(self) != 1)} of "
+            f"{durations.min():.2f} to {durations.max():.2f} s, "
+            f"{durations.sum() / 60:,.1f} minutes in all, analysed at {self.sample_rate:,} Hz"
+        )
+
+
+def save_corpus(corpus: Corpus, path: Path) -> None:
+    """Write a corpus of files for the workflow's jobs."""
+    if not all(corpus.table["path"]):
+        raise SeqkernError("Jobs on a cluster read the data from files, and these sequences are in memory.")
+    write_text(
+        path, json.dumps(vars(corpus) | {"table": _columns(corpus.table), "records": None}, allow_nan=False)
+    )
+
+
+def read_corpus(path: Path) -> Corpus:
+    fields = json.loads(path.read_bytes())
+    return Corpus(**fields | {"table": table_of(fields["table"])})
+
+
+def table_of_rows(rows: list[Row]) -> pd.DataFrame:
+    """Measured rows as a corpus's table, without the keys that start with an underscore."""
+    own = (column for row in rows for column in row if not column.startswith("_"))
+    columns = dict.fromkeys([*TEXT_COLUMNS, *NUMBER_COLUMNS, *own])
+    return table_of({c: [row.get(c, None if c in NUMBER_COLUMNS else "") for row in rows] for c in columns})
+
+
+def table_of(columns: dict[str, list[Any]]) -> pd.DataFrame:
+    """Columns of text, and of numbers with None where one is absent, as a corpus's table."""
+    return pd.DataFrame(
+        {
+            name: pd.Series(values, dtype=float if name in NUMBER_COLUMNS else object)
+            for name, values in columns.items()
+        }
+    )
+
+
+def _columns(table: pd.DataFrame) -> dict[str, list[Any]]:
+    return {
+        name: _optional(values) if name in NUMBER_COLUMNS else values.tolist()
+        for name, values in table.items()
+    }
+
+
+def _optional(numbers: pd.Series) -> list[float | None]:
+    return [None if math.isnan(number) else number for number in numbers.tolist()]
+
+
+def _frames(table: pd.DataFrame) -> list[Array]:
+    readers = {path: open_frames(Path(path)) for path in set(table["path"])}
+    return [readers[path](item) for path, item in zip(table["path"], table["item"], strict=True)]

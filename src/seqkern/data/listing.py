@@ -1,0 +1,125 @@
+"""What every layout's reader gives: rows that name sequences, none of which has been read yet."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from seqkern.core.errors import SeqkernError
+from seqkern.io import limits
+from seqkern.io.measuring import Row
+
+AUDIO_SUFFIXES = frozenset(
+    {".wav", ".wave", ".w64", ".rf64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph", ".nist"}
+    | {".aif", ".aiff", ".aifc", ".au", ".snd", ".caf"}
+    # libsndfile can't decode these. They count as audio so that they are reported, not passed over.
+    | {".m4a", ".aac", ".wma", ".amr"}
+)
+SPLITS = (
+    dict.fromkeys(("train", "training"), "train")
+    | dict.fromkeys(("dev", "devel", "development", "val", "valid", "validation"), "dev")
+    | dict.fromkeys(("test", "testing", "eval", "evaluation"), "test")
+)
+
+
+@dataclass
+class Listing:
+    """A corpus in the making. `origins`, `notes` and `sources` are as in `Corpus`.
+
+    Attributes:
+        root: The folder that paths are relative to, for patterns and messages.
+        problems: One line for each sequence that can't be used, and so is not in `rows`.
+        missing: Recordings that the published corpus has and this copy lacks.
+        advice: What to do if the rows turn out to have no labels.
+    """
+
+    title: str
+    root: Path
+    rows: list[Row]
+    origins: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    advice: str = (
+        "Name the column that holds them with --label-column, or take them from paths with --pattern."
+    )
+    synthetic: bool = False
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(column for row in self.rows for column in row))
+
+    def relative(self, row: Row) -> str:
+        return os.path.relpath(row["path"], self.root).replace(os.sep, "/")
+
+    def reject(self, cause_of: Callable[[Row], str | None]) -> None:
+        """Move each row for which `cause_of` gives a cause from `rows` to `problems`."""
+        judged = [(row, cause_of(row)) for row in self.rows]
+        self.rows = [row for row, cause in judged if not cause]
+        self.problems += [f"{self.relative(row)}{part_of(row)}: {cause}" for row, cause in judged if cause]
+
+
+@dataclass(frozen=True)
+class Tree:
+    """The files at any depth under `root`, sorted, and the folders that were listed to find them."""
+
+    root: Path
+    files: list[Path]
+    folders: list[str]
+
+    @property
+    def audio(self) -> list[Path]:
+        return [file for file in self.files if file.suffix.lower() in AUDIO_SUFFIXES]
+
+    def listing(self, rows: list[Row], **origins: str) -> Listing:
+        return Listing(self.root.name, self.root, rows, origins, sources=list(self.folders))
+
+    def recordings(self, stem: re.Pattern[str]) -> dict[str, Path]:
+        """Audio files by their stems, for those that match. Of two with one stem, the first."""
+        return {file.stem: file for file in reversed(self.audio) if stem.fullmatch(file.stem)}
+
+    def is_one_folder_of(self, stem: re.Pattern[str]) -> bool:
+        """Whether all audio files are named so and lie side by side, not sorted into folders by the user."""
+        audio = self.audio
+        return len({file.parent for file in audio}) == 1 and all(stem.fullmatch(file.stem) for file in audio)
+
+
+def walk(root: Path) -> Tree:
+    """Everything under `root` that is not hidden. Links are followed, except back up to where they lie."""
+    files: list[Path] = []
+    folders: list[str] = []
+    waiting: list[tuple[Path, tuple[Path, ...]]] = [(root, ())]
+    while waiting:
+        folder, above = waiting.pop()
+        if (real := folder.resolve()) in above:
+            continue
+        folders.append(str(folder))
+        try:
+            entries = [entry for entry in os.scandir(folder) if not is_hidden(entry.name)]
+            waiting += [(folder / entry.name, (*above, real)) for entry in entries if entry.is_dir()]
+            files += [folder / entry.name for entry in entries if not entry.is_dir()]
+        except OSError as error:
+            raise SeqkernError(f"{error.filename}: {error.strerror}.") from error
+        if len(files) + len(folders) > limits.MAX_ROWS:
+            raise SeqkernError(f"{root}: holds more than the limit of {limits.MAX_ROWS:,} files.")
+    return Tree(root, sorted(files, key=str), sorted(folders))
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"
+
+
+def column_key(header: str) -> str:
+    """A column's name in the one spelling that is used inside: `Vowel onset` is `vowel_onset`."""
+    return re.sub(r"[\s_-]+", "_", header.strip().lower())
+
+
+def part_of(row: Row) -> str:
+    """What follows a file's name to say which part of it is meant: `@0.5-1.25`, `#3` or nothing."""
+    if "item" in row:
+        return f"#{row['item']:.10g}"
+    if "start" in row or "end" in row:
+        return f"@{row.get('start', 0):.10g}-{format(row['end'], '.10g') if 'end' in row else ''}"
+    return ""

@@ -1,0 +1,141 @@
+"""Sequences that come from Python, as the same corpus that files would give."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from seqkern.core.arrays import is_missing, label_array
+from seqkern.core.errors import SeqkernError
+from seqkern.core.messages import log, some
+from seqkern.core.records import Sequences, Utterance
+from seqkern.core.tasks import Classification
+from seqkern.data.corpus import MEASURED_COLUMNS, NUMBER_COLUMNS, Corpus, table_of_rows
+from seqkern.data.listing import SPLITS
+from seqkern.data.loading import load_corpus
+from seqkern.data.remarks import remarks
+from seqkern.data.ties import TIE
+from seqkern.io import audio
+from seqkern.io.inputs import as_records, is_path, plain_array_rate
+from seqkern.io.measuring import Row, measure_records
+
+
+def make_corpus(
+    X: Sequences, y: Any = None, groups: Any = None, *, sample_rate: int | None = None, **columns: Any
+) -> Corpus:
+    """Check sequences that are already in Python, as `load_corpus` checks files.
+
+    `evaluate`, `train` and `score` do this by themselves. Call it to add further columns, such as a split.
+
+    Parameters
+    ----------
+    X : list of sequences
+        Paths, `Waveform` or `Frames` records, ``(samples, rate)`` pairs, DataFrames, `Utterance` records or
+        plain arrays. Plain arrays that could be read in two ways are refused, with the ways to settle it.
+    y : array of shape (n_sequences,), optional
+        The labels, which the corpus keeps as text.
+    groups : array of shape (n_sequences,), optional
+        Each sequence's speaker. None, NaN and "" mean that it is unknown.
+    sample_rate : int, optional
+        The rate of audio that is given as plain arrays, in Hz. No audio is analysed above it.
+    **columns : array of shape (n_sequences,)
+        Further facts, kept as text. `split` and `fold` give a protocol, and any column can be used for `by`.
+
+    Returns
+    -------
+    Corpus
+
+    Examples
+    --------
+    >>> corpus = seqkern.make_corpus(X, y, speakers, split=np.where(speakers == "ann", "test", "train"))
+    >>> corpus.table["split"].value_counts().to_dict()
+    {'train': 18, 'test': 6}
+    """
+    records = as_records(X, sample_rate)
+    facts = {"label": None if y is None else label_array(y, len(records)), "speaker": groups} | columns
+    return corpus_of_records(records, facts, sample_rate, plain_array_rate(X, records), X)
+
+
+def corpus_of_records(
+    records: list[Utterance],
+    facts: Mapping[str, Any],
+    highest_rate: int | None = None,
+    array_rate: int | None = None,
+    given: Sequences = (),
+) -> Corpus:
+    """Records whose kinds are settled, with a column for each of the `facts`. They came as `given`."""
+    rows = measure_records(records)
+    for index, (row, record) in enumerate(zip(rows, records, strict=True)):
+        row["name"] = f"{index:0{len(str(len(rows)))}}"
+        row |= {"label": "", "speaker": _text(record.speaker), "split": "", "fold": ""}
+        row |= {TIE: record.tie} if record.tie else {}
+        row |= {} if record.onset is None else {"vowel_onset": row.get("start", 0.0) + record.onset}
+    for row, item in zip(rows, given, strict=False):
+        row |= {"path": str(Path(item).absolute())} if is_path(item) else {}
+    _refuse_unusable(rows)
+    for column, values in facts.items():
+        if values is not None:
+            _add_column(rows, column, values)
+    lowest = min(row["sample_rate"] for row in rows)
+    return Corpus(
+        name="memory",
+        title="Sequences from Python",
+        synthetic=any(row.get("_synthetic") for row in rows),
+        table=table_of_rows(rows),
+        sample_rate=audio.analysis_rate(min(lowest, highest_rate or lowest)) or None,
+        n_features=rows[0]["_n_features"] or None,
+        notes=remarks(rows),
+        records=records,
+        array_rate=array_rate,
+    )
+
+
+def as_corpus(
+    data: Any, y: Any = None, groups: Any = None, *, sample_rate: int | None = None, **reading: Any
+) -> Corpus:
+    """Whatever `evaluate`, `train` or `score` was given."""
+    if isinstance(data, Corpus) or is_path(data):
+        if y is not None or groups is not None or sample_rate is not None:
+            raise SeqkernError(
+                "A folder, manifest or corpus brings its own labels, speakers and sample rate."
+            )
+    elif y is None:
+        raise SeqkernError(
+            "Sequences need their labels as y. Only a folder, manifest or corpus brings its own."
+        )
+    if is_path(data):
+        corpus = load_corpus(data, **reading)
+    elif reading:
+        raise SeqkernError(f"{some(reading)}: only a folder or a manifest takes options for reading it.")
+    else:
+        corpus = data if isinstance(data, Corpus) else make_corpus(data, y, groups, sample_rate=sample_rate)
+    Classification().parse(corpus.table["label"], len(corpus))
+    log.info("%s", corpus.describe())
+    return corpus
+
+
+def _refuse_unusable(rows: list[Row]) -> None:
+    faults = [
+        f"{row.get('path', f'sequence {i}')}: {row['_fault']}"
+        for i, row in enumerate(rows)
+        if row.get("_fault")
+    ]
+    if faults:
+        raise SeqkernError(f"{len(faults):,} of {len(rows):,} can't be used:\n  " + some(faults, 20, "\n  "))
+    if len(widths := sorted({row["_n_features"] for row in rows})) > 1:
+        raise SeqkernError(f"Sequences have different numbers of features: {some(list(map(str, widths)))}.")
+
+
+def _add_column(rows: list[Row], column: str, values: Any) -> None:
+    if column in (*NUMBER_COLUMNS, *MEASURED_COLUMNS, "path", "name"):
+        raise SeqkernError(f"A corpus has a column {column} of its own. Choose another name.")
+    if np.shape(values) != (len(rows),):
+        subject = "groups must hold one speaker" if column == "speaker" else f"{column} must hold one value"
+        raise SeqkernError(f"{subject} for each of the {len(rows)} sequences.")
+    for row, value in zip(rows, values, strict=True):
+        row[column] = SPLITS.get(_text(value).lower(), _text(value)) if column == "split" else _text(value)
+
+
+def _text(value: Any) -> str:
+    return "" if is_missing(value) else str(value)

@@ -1,0 +1,106 @@
+"""A protocol's folds for a corpus. Identical recordings, and segments that overlap, never straddle a split."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from seqkern.core.errors import SeqkernError
+from seqkern.core.folds import Fold, grouped_folds, joined_groups
+from seqkern.core.protocols import Protocol
+from seqkern.core.records import Array
+from seqkern.data.ties import tie_groups
+from seqkern.io.tables import read_csv
+
+
+def make_folds(table: pd.DataFrame, protocol: Protocol) -> list[Fold]:
+    labels = np.array(table["label"].tolist())
+    ties = tie_groups(table)
+    rng = np.random.default_rng(protocol.seed)
+    if protocol.kind == "given":
+        folds = [(train[~np.isin(ties[train], ties[test])], test) for train, test in _given(table, protocol)]
+    elif protocol.kind == "random" and protocol.test_share:
+        folds = [_random_split(labels, ties, protocol.test_share, rng) for _ in range(protocol.repeats)]
+    elif protocol.kind == "random":
+        folds = grouped_folds(labels, ties, protocol.n_folds, protocol.seed)
+    else:
+        groups = _speaker_groups(table, ties, protocol)
+        if protocol.kind == "speaker-folds" and groups.max() >= protocol.n_folds:
+            folds = grouped_folds(labels, groups, protocol.n_folds, protocol.seed)
+        else:
+            folds = [_held_out(groups == group) for group in range(groups.max() + 1)]
+    if protocol.train_share < 1:
+        # A generator of its own a fold, so that a larger share holds the smaller ones.
+        folds = [
+            (train[_random_split(labels[train], ties[train], protocol.train_share, generator)[1]], test)
+            for (train, test), generator in zip(folds, rng.spawn(len(folds)), strict=True)
+        ]
+    _check(folds, labels, protocol)
+    return folds
+
+
+def given_column(table: pd.DataFrame) -> str | None:
+    """The column that holds the corpus's own folds or split, if it has any."""
+    if table["fold"][table["fold"] != ""].nunique() > 1:
+        return "fold"
+    splits = set(table["split"])
+    return "split" if "train" in splits and splits & {"dev", "test"} else None
+
+
+def _given(table: pd.DataFrame, protocol: Protocol) -> list[Fold]:
+    if protocol.folds_file:
+        listed = read_csv(protocol.folds_file).set_index("file")["fold"]
+        table = table.assign(fold=[listed.get(Path(path).name, "") for path in table["path"]])
+    column = given_column(table)
+    if column is None:
+        raise SeqkernError(
+            "The protocol `given` needs a `fold` column, or a `split` column with train and test."
+        )
+    values = table[column].to_numpy()
+    if column == "fold":
+        names = sorted(set(values) - {""}, key=lambda name: (len(name), name))
+        return [_held_out(values == name) for name in names]
+    tested = values == ("test" if "test" in values else "dev")
+    return [(np.flatnonzero(~tested & (values != "")), np.flatnonzero(tested))]
+
+
+def _speaker_groups(table: pd.DataFrame, ties: Array, protocol: Protocol) -> Array:
+    if protocol.group not in table or table[protocol.group].nunique() < 2:
+        raise SeqkernError(
+            f"The protocol `{protocol.kind}` needs two {protocol.group}s or more. "
+            "Name them with --pattern or --speaker-column, or use --protocol random."
+        )
+    groups = joined_groups(table[protocol.group], ties)
+    if groups.max() == 0:
+        raise SeqkernError(
+            f"Identical or overlapping recordings link every {protocol.group} to the others, "
+            "so none can be held out. Remove the copies."
+        )
+    return groups
+
+
+def _random_split(labels: Array, ties: Array, share: float, rng: np.random.Generator) -> Fold:
+    groups, first = np.unique(ties, return_index=True)
+    chosen = []
+    for label in np.unique(labels[first]):
+        members = rng.permutation(groups[labels[first] == label])
+        chosen += list(members[: min(max(round(share * len(members)), 1), len(members) - 1)])
+    return _held_out(np.isin(ties, chosen))
+
+
+def _held_out(tested: Array) -> Fold:
+    return np.flatnonzero(~tested), np.flatnonzero(tested)
+
+
+def _check(folds: list[Fold], labels: Array, protocol: Protocol) -> None:
+    if not folds or any(len(test) == 0 for _, test in folds):
+        raise SeqkernError(
+            f"There are too few distinct sequences a class for the protocol `{protocol.kind}`."
+        )
+    for number, (train, _) in enumerate(folds, start=1):
+        if len(present := set(labels[train].tolist())) < 2:
+            raise SeqkernError(
+                f"Under `{protocol.kind}`, fold {number} has nothing to learn from for class "
+                f"{', '.join(sorted(set(labels.tolist()) - present)) or 'other than ' + labels[0]}. "
+                "Each class needs several speakers, and distinct recordings."
+            )

@@ -1,0 +1,1 @@
+"""The one loop that fits folds, with its nodes and its store, and the estimators that use it."""

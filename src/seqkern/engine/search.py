@@ -1,0 +1,92 @@
+"""A grid searched inside the training data."""
+
+from typing import Any
+
+import numpy as np
+
+from seqkern.core.base import SequenceClassifier
+from seqkern.core.folds import inner_folds
+from seqkern.core.parameters import Count, Seed
+from seqkern.core.protocols import Metric
+from seqkern.core.records import Array, Sequences, records_of
+from seqkern.core.tasks import Classification
+from seqkern.engine.engine import Engine
+from seqkern.engine.nodes import last_node
+from seqkern.methods.catalogue import Step
+from seqkern.methods.declaring import candidates, declare
+from seqkern.methods.foreign import class_scores
+
+
+class Search(SequenceClassifier):
+    """Try every combination of a grid on folds that keep speakers apart, then fit the best on all the data.
+
+    `evaluate` and `train` build one when they are given a `grid`. Steps that candidates share are fitted once.
+
+    Parameters
+    ----------
+    steps : list of dict
+        Each has a `name`, the estimator to `use`, and optionally its `params`.
+    grid : dict
+        From a step's name to its parameters, and from each of those to the values to try.
+    n_folds : int, default=3
+        The number of inner folds.
+    metric : {"uar", "accuracy"}, default="uar"
+        What the choice maximises. Ties go to the earlier combination.
+    sample_rate : int, optional
+        Passed to the steps that take one, in Hz.
+    random_state : int, RandomState or None, default=0
+        Seeds the folds and the steps.
+
+    Attributes
+    ----------
+    chosen_ : dict
+        The winning value of each searched parameter, under ``step.name``.
+    pipeline_ : Pipeline
+        The winning steps, fitted.
+
+    Examples
+    --------
+    >>> search = seqkern.Search([{"name": "gmm", "use": "GMMClassifier"}], {"gmm": {"n_components": [1, 2]}})
+    >>> search.fit(X, y).chosen_
+    {'gmm.n_components': 1}
+    """
+
+    def __init__(
+        self,
+        steps: list[dict[str, Any]],
+        grid: dict[str, dict[str, list[Any]]],
+        *,
+        n_folds: Count = 3,
+        metric: Metric = "uar",
+        sample_rate: Count | None = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.steps = steps
+        self.grid = grid
+        self.n_folds = n_folds
+        self.metric = metric
+        self.sample_rate = sample_rate
+        self.random_state = random_state
+
+    def _fit(self, X: Sequences, targets: Array) -> None:
+        task, records, labels = Classification(self.metric), records_of(X), self.classes_[targets]
+        chains = candidates([Step(**step) for step in self.steps], self.grid)
+        nodes = [last_node(declare(chain)) for chain in chains]
+        folds = inner_folds(task.strata(labels), records, self.n_folds, self._seed)
+        engine = Engine(records, labels, folds, sample_rate=self.sample_rate, seed=self._seed)
+        weights = task.weights(labels)
+        merits = (
+            [weights[t.rows] @ task.merits(t.answers, labels[t.rows]) for t in engine.scores(nodes)]
+            if folds
+            else [0]
+        )
+        best = int(np.round(merits, 9).argmax())
+        self.chosen_ = {
+            f"{step.name}.{name}": step.params[name]
+            for step in chains[best]
+            for name in self.grid.get(step.name, {})
+        }
+        self.pipeline_ = engine.fit(nodes[best])
+
+    def _scores(self, X: Sequences) -> Array:
+        return class_scores(self.pipeline_, X)

@@ -1,0 +1,231 @@
+"""What every front end shares: reading audio, settling its rate, and keeping each recording's features."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from seqkern.core.arrays import frame_arrays
+from seqkern.core.base import StatelessTransformer
+from seqkern.core.errors import SeqkernError
+from seqkern.core.keys import code_key, has_code_key, key_of, named_file_states, texts_in
+from seqkern.core.messages import some
+from seqkern.core.parameters import Count, check_parameters, plain
+from seqkern.core.records import Array, Frames, Framing, Kind, Sequences, Utterance, Waveform, with_data
+from seqkern.core.threads import blocks, thread_map
+from seqkern.io import audio
+from seqkern.io.inputs import as_known_records, as_records, assumed_rate, check_same_kind, plain_array_rate
+from seqkern.io.paths import cache_folder
+from seqkern.io.store import Store
+
+_CLIPS_A_TASK = 8
+
+
+class BaseFrontEnd(StatelessTransformer):
+    """The base class of front ends, which turn audio into features. A subclass writes `analyse`.
+
+    It is handed each recording as mono samples at one rate, whether that came as a path, a segment or an array.
+    `evaluate` and the workflow keep its features for each recording. Decorate the class with `register`, and
+    model files can hold it. Store each parameter of `__init__` under its own name, as scikit-learn asks.
+
+    Parameters
+    ----------
+    sample_rate : int, optional
+        The rate at which audio is analysed, and that of plain arrays, in Hz. By default it is the lowest rate
+        among the training recordings, or 16,000 if that is lower.
+
+    Attributes
+    ----------
+    shift, window : float or None
+        From one frame to the next, and the length of one, in seconds. Set them, as parameters or on the class,
+        and later steps learn the frames' timing.
+    output : {"frames", "vector", "parts"}
+        What `analyse` returns. "parts" is a dict of vectors, for `KernelSumSVM`.
+    thread_safe : bool
+        Whether `analyse` may run for several recordings at once. False by default.
+    slow : bool
+        Keep the features in the user's cache folder, where `train`, `predict` and pipelines find them too.
+    sample_rate_ : int
+        The rate at which audio is analysed.
+    lowest_rate_ : int
+        The training recordings' lowest rate. No recording is analysed with a wider band than it allows.
+
+    Examples
+    --------
+    >>> class Loudness(seqkern.BaseFrontEnd):
+    ...     shift = window = 0.02
+    ...     def analyse(self, samples, sample_rate):
+    ...         size = round(self.shift * sample_rate)
+    ...         frames = samples[: len(samples) // size * size].reshape(-1, size)
+    ...         return np.log(frames.var(axis=1, keepdims=True))
+    >>> Loudness().fit_transform([seqkern.Waveform(tone, 16000)])[0].shape
+    (25, 1)
+    """
+
+    stage = "features"
+    output: ClassVar[Kind] = "frames"
+    thread_safe: ClassVar[bool] = False
+    slow: ClassVar[bool] = False
+    _passes_frames: ClassVar[bool] = False
+    _refuses_silence: ClassVar[bool] = True
+
+    sample_rate: int | None = None
+    shift: float | None = None
+    window: float | None = None
+
+    def __init__(self, sample_rate: Count | None = None) -> None:
+        self.sample_rate = sample_rate
+
+    def analyse(self, samples: Array, sample_rate: int) -> Any:
+        """Compute the features of one recording, from that recording alone.
+
+        Parameters
+        ----------
+        samples : float32 array of shape (n_samples,)
+            Mono audio.
+        sample_rate : int
+            Its rate, in Hz.
+
+        Returns
+        -------
+        array of shape (n_frames, n_features)
+            Or one vector, or a dict of vectors, if the class's `output` says so.
+        """
+        raise NotImplementedError
+
+    def fit(self, X: Sequences, y: Any = None) -> Self:
+        """Note whether the data is audio, and settle the sample rate. Nothing else is learned.
+
+        Parameters
+        ----------
+        X : list of sequences
+            Paths, `Waveform`, `Recording` or `Utterance` records, or plain arrays.
+        y : ignored
+            Front ends see no labels.
+
+        Returns
+        -------
+        self
+        """
+        check_parameters(self)
+        records = self._first_records(X)
+        self.audible_ = records[0].kind == "audio"
+        self.array_rate_ = self.sample_rate or plain_array_rate(X, records)
+        self.columns_ = None if self.audible_ else _column_names(records)
+        self.lowest_rate_ = audio.lowest_rate(records) if self.audible_ else None
+        self.sample_rate_ = self.sample_rate or audio.analysis_rate(self.lowest_rate_ or audio.DEFAULT_RATE)
+        return self
+
+    def transform(self, X: Sequences, store: Store | None = None) -> Any:
+        """Compute each recording's features.
+
+        Parameters
+        ----------
+        X : list of sequences
+            As for `fit`. Audio at another rate is resampled.
+        store : Store, optional
+            Where the engine keeps features, each under a hash of its recording and of this front end.
+
+        Returns
+        -------
+        list
+            What `analyse` gives for each recording, in its record if it came in one.
+        """
+        records = self._transformed(X, store)
+        return records if isinstance(X[0], Utterance) else [record.data for record in records]
+
+    def _transformed(self, X: Sequences, store: Store | None) -> list[Utterance]:
+        check_parameters(self)
+        records = self._records(X)
+        if records[0].kind != "audio":
+            return self._passed(records)
+        store = Store(cache_folder() / "features") if self.slow else store
+        identity = self._identity() if store else None
+
+        def analyse_some(clips: slice) -> list[Any]:
+            return [self._features(row, records[row], store, identity) for row in range(len(records))[clips]]
+
+        batches = (thread_map if self.thread_safe else map)(analyse_some, blocks(len(records), _CLIPS_A_TASK))
+        framing = Framing(self.shift, self.window, front_end=self)
+        return with_data(records, [item for batch in batches for item in batch], self.output, framing=framing)
+
+    @property
+    def _rate(self) -> int:
+        return getattr(self, "sample_rate_", None) or self.sample_rate or audio.DEFAULT_RATE
+
+    @property
+    def _band_rate(self) -> int:
+        return min(getattr(self, "lowest_rate_", None) or self._rate, self._rate)
+
+    def _samples(self, sound: Waveform) -> Array:
+        """The sound at the analysis rate, with no wider a band than the training recordings all had."""
+        return audio.resampled(
+            audio.resampled(sound, min(self._band_rate, sound.sample_rate)), self._rate
+        ).samples
+
+    def _first_records(self, X: Sequences) -> list[Utterance]:
+        if self._passes_frames:
+            return as_records(X, self.sample_rate)
+        return as_known_records(X, True, lambda: self.sample_rate or audio.DEFAULT_RATE)
+
+    def _records(self, X: Sequences) -> list[Utterance]:
+        if hasattr(self, "audible_"):
+            records = as_known_records(X, self.audible_, lambda: self.array_rate_ or assumed_rate(self._rate))
+            check_same_kind(self.audible_, records[0].kind == "audio", "X")
+            return records
+        if self.sample_rate and self._passes_frames:
+            return as_known_records(X, None, lambda: self._rate)
+        return self._first_records(X)
+
+    def _passed(self, records: list[Utterance]) -> list[Utterance]:
+        """Ready-made frames, checked, with their columns in the order that training had."""
+        if not self._passes_frames:
+            raise SeqkernError(f"{type(self).__name__} needs audio (files or waveforms), not frames.")
+        names = getattr(self, "columns_", None)
+        arrays = frame_arrays(
+            [_in_order(np.asarray(Frames(record.data)), record.framing.columns, names) for record in records]
+        )
+        return [
+            replace(record, data=frames, kind="frames", framing=replace(record.framing, columns=names))
+            for record, frames in zip(records, arrays, strict=True)
+        ]
+
+    def _features(self, row: int, record: Utterance, store: Store | None, identity: str | None) -> Any:
+        sound = audio.sound_of(record)
+        if self._refuses_silence and sound.samples.min() == sound.samples.max():
+            raise SeqkernError(f"{getattr(record.audio, 'path', f'Sequence {row}')}: silent.")
+        if not store or not identity:
+            return self.analyse(self._samples(sound), self._rate)
+        name = f"{identity}/{sound.sample_rate}-{hashlib.sha256(sound.samples.data).hexdigest()[:32]}"
+        if (features := store.load(name)) is None:
+            features = self.analyse(self._samples(sound), self._rate)
+            store.save(name, features)
+        return features
+
+    def _identity(self) -> str | None:
+        """A hash of all that the features depend on besides the recording, or None if that can't be known."""
+        kind = type(self)
+        try:
+            params = plain(self.get_params(deep=False) | {"sample_rate": self._rate})
+        except TypeError:
+            return None
+        if not has_code_key(kind.__module__) or "<locals>" in kind.__qualname__:
+            return None
+        files = named_file_states([*texts_in(params), *self.source_files()])
+        return key_of(code_key(kind.__module__), kind.__qualname__, params, self._band_rate, files)
+
+
+def _column_names(records: list[Utterance]) -> list[str] | None:
+    return next(
+        (list(record.framing.columns) for record in records if record.framing.columns is not None), None
+    )
+
+
+def _in_order(frames: Array, names: Sequence[str] | None, wanted: list[str] | None) -> Array:
+    if names is None or wanted is None or list(names) == wanted:
+        return frames
+    if sorted(names) != sorted(wanted) or len(set(wanted)) < len(wanted):
+        raise SeqkernError(f"A sequence has the columns {some(names)}, where training had {some(wanted)}.")
+    return frames[:, [list(names).index(name) for name in wanted]]

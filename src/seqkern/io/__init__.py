@@ -1,0 +1,1 @@
+"""Reading and writing: audio, frames, tables, archives, model files and output folders."""

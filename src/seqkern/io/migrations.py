@@ -1,0 +1,51 @@
+"""What the estimators in older model files need in order to give the answers that they gave."""
+
+from typing import Any
+
+import numpy as np
+
+from seqkern.core import registry
+
+# Fitted values that are only ever positive. Format 1 has no checksum, so an edit shows only in its values.
+_POSITIVE = ("temperature_", "scale_", "variance_", "variances_", "gamma_", "n_frames_")
+
+
+def from_format_1(name: str, params: dict[str, Any], fitted: dict[str, Any]) -> None:
+    """Check one stored estimator, and change its parameters and fitted attributes in place."""
+    _check_values(name, fitted)
+    if name in ("Model", "Search"):
+        _shorten_names(params["steps"])
+    if name == "Model" and fitted:
+        fitted["training_hashes_"] = hashes = fitted.pop("heard_")
+        last = fitted["pipeline_"][-1]
+        if not np.array_equal(fitted["classes_"], last.classes_) or hashes["speakers"].ndim != 1:
+            raise ValueError("the model's classes or hashes are not those of its steps")
+        fitted["temperature_"] = float(fitted["temperature_"])
+        # Only the command recorded its training data. In Python, the user named the rate of plain arrays.
+        in_python = len(hashes["recordings"]) == 0
+        fitted["audible_"] = True if params["sample_rate"] else None if in_python else False
+        fitted["sample_rate_"] = params["sample_rate"]
+        fitted["array_rate_"] = params["sample_rate"] if in_python else None
+    if name in ("VaryingShift", "MultipleVaryingShift"):
+        params["follow_front_end"] = False
+
+
+def _shorten_names(steps: list[dict[str, Any]]) -> None:
+    """Format 1 names a step by a module that may have moved since."""
+    for step in steps:
+        module, _, name = step["use"].partition(":")
+        if module.startswith("seqkern.") and name in registry.exports():
+            step["use"] = name
+        if step["use"] == "Search":
+            _shorten_names(step["params"]["steps"])
+
+
+def _check_values(name: str, fitted: dict[str, Any]) -> None:
+    for key, value in fitted.items():
+        numbers = isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype.kind == "f")
+        if (numbers and np.isnan(value).any()) or (
+            key in _POSITIVE and not np.all((value > 0) & (value < np.inf))
+        ):
+            raise ValueError(f"{name}.{key} has an impossible value")
+    if "classes_" in fitted and not np.array_equal(np.unique(fitted["classes_"]), fitted["classes_"]):
+        raise ValueError(f"the classes of {name} are not distinct and in order")

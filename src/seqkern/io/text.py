@@ -1,0 +1,39 @@
+"""Whole files as bytes or text, within the limits."""
+
+import json
+from pathlib import Path
+
+from seqkern.core.errors import SeqkernError
+from seqkern.io import limits
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            raise SeqkernError(f"{path}: no such file.")
+        if path.stat().st_size > limits.MAX_FILE_BYTES:
+            raise SeqkernError(f"{path}: larger than the limit of {limits.MAX_FILE_BYTES / 1e6:g} MB.")
+        return path.read_bytes()
+    except OSError as error:
+        raise SeqkernError(f"{path}: {error.strerror}.") from error
+
+
+def read_text(path: Path) -> str:
+    """UTF-8, or whichever Unicode encoding a byte-order mark names."""
+    raw = read_bytes(path)
+    try:
+        text = raw.decode(json.detect_encoding(raw))
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise SeqkernError(f"{path}, line {line}: not UTF-8 text. Save the file as UTF-8.") from error
+    if "\0" in text:
+        raise SeqkernError(f"{path}: not a text file.")
+    if max(text.count("\n"), text.count("\r")) > limits.MAX_ROWS + 1:
+        raise SeqkernError(f"{path}: longer than the limit of {limits.MAX_ROWS:,} rows.")
+    return text
+
+
+def read_lines(path: Path) -> list[tuple[int, str]]:
+    """The lines that are not blank, stripped, each with its number."""
+    lines = read_text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]

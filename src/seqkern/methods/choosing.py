@@ -1,0 +1,130 @@
+"""The methods that a caller asks for, with their settings, grids and metric applied."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, get_args
+
+import yaml
+
+from seqkern.core import registry
+from seqkern.core.errors import SeqkernError, blaming
+from seqkern.core.parameters import plain
+from seqkern.core.protocols import Metric
+from seqkern.core.schema import Strict, unknown, validate
+from seqkern.methods.building import parameters_of, step_of, steps_of
+from seqkern.methods.catalogue import GivenStep, Method, Step, find_method, module_of
+from seqkern.methods.declaring import declared_chain
+
+
+class MethodsFile(Strict):
+    methods: dict[str, Method]
+
+
+def choose_methods(
+    asked: Any,
+    default: Sequence[str],
+    *,
+    settings: Mapping[str, Any] | None = None,
+    grid: Mapping[str, Any] | None = None,
+    config: str | Path | None = None,
+    metric: Metric = "uar",
+) -> dict[str, Method]:
+    """The methods by name, as plain steps that have been checked. The arguments are those of `evaluate`."""
+    registry.search_working_folder()
+    if metric not in get_args(Metric):
+        raise SeqkernError(unknown("metric", metric, get_args(Metric)))
+    own = (
+        validate(MethodsFile, parse_yaml(Path(config).read_bytes(), config), str(config)).methods
+        if config
+        else {}
+    )
+    methods = {name: _find(method, own) for name, method in _named(asked, list(own) or default).items()}
+    for change, values in [(configure, settings), (_search, grid)]:
+        for target, value in (values or {}).items():
+            methods |= _apply(change, target, value, methods)
+    for name, method in methods.items():
+        with blaming(name):
+            methods[name] = _for_accuracy(method) if metric == "accuracy" else method
+            declared_chain(methods[name])
+    return methods
+
+
+def configure(method: Method, key: str, value: Any) -> Method:
+    """The method with one parameter set. A `key` that is a step's name puts another estimator in its place."""
+    if key not in (step.name for step in method.steps):
+        with suppress(TypeError):
+            value = plain(value)
+        return method.changed(_address(method, key, value))
+    if value is None:
+        return method.changed({key: None})
+    if isinstance(value, str):
+        return method.replaced(validate(Step, {"name": key, "use": value}, f"The step {key}"))
+    return method.replaced(step_of(value, key))
+
+
+def parse_yaml(text: str | bytes, source: object) -> Any:
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError as error:
+        raise SeqkernError(f"{source} can't be read as YAML: {error}") from None
+
+
+def _named(asked: Any, default: Sequence[str]) -> Mapping[str, Any]:
+    if isinstance(asked, Mapping):
+        return asked
+    named = {}
+    for method in asked or default if asked is None or isinstance(asked, list | tuple) else [asked]:
+        name, _, base = (
+            method.rpartition("=") if isinstance(method, str) else (type(method).__name__, "", method)
+        )
+        named[name or base] = base
+    return named
+
+
+def _find(method: Any, own: Mapping[str, Method]) -> Method:
+    return find_method(method, own) if isinstance(method, str) else Method(steps=steps_of(method))
+
+
+def _search(method: Method, key: str, values: Any) -> Method:
+    if isinstance(values, str) or not hasattr(values, "__len__") or len(values) == 0:
+        raise SeqkernError("A grid needs a list of values.")
+    return method.searching(_address(method, key, plain(values)))
+
+
+def _address(method: Method, key: str, value: Any) -> dict[str, Any]:
+    """`value` under each step that `step__name`, `step.name` or a bare parameter name means."""
+    step_name, _, name = key.replace("__", ".").rpartition(".")
+    takers = [step_name] if step_name else [step.name for step in method.steps if name in parameters_of(step)]
+    if not takers or any(isinstance(step, GivenStep) and step.name == step_name for step in method.steps):
+        known = [f"{step.name}.{name}" for step in method.steps for name in parameters_of(step)]
+        raise SeqkernError(unknown("parameter", name, known))
+    return {taker: {name: value} for taker in takers}
+
+
+def _apply(
+    change: Callable[[Method, str, Any], Method], target: str, value: Any, methods: dict[str, Method]
+) -> dict[str, Method]:
+    """The methods that one `[NAME:]KEY` changes."""
+    name, _, key = target.rpartition(":")
+    if name and name not in methods:
+        raise SeqkernError(f"{target}: {unknown('method', name, methods)}")
+    changed, problems = {}, []
+    for each in [name] if name else methods:
+        try:
+            changed[each] = change(methods[each], key, value)
+        except SeqkernError as error:
+            problems.append(str(error))
+    if not changed:
+        raise SeqkernError(f"{target}: {problems[0]}")
+    return changed
+
+
+def _for_accuracy(method: Method) -> Method:
+    last = method.steps[-1]
+    settable = (
+        parameters_of(last).keys() - last.params.keys() if module_of(last).startswith("seqkern.") else ()
+    )
+    wanted: dict[str, Any] = {"class_weight": None, "metric": "accuracy"}
+    tuned = method.changed({last.name: {key: value for key, value in wanted.items() if key in settable}})
+    return tuned.model_copy(update={"search": {"metric": "accuracy"} | method.search})

@@ -1,0 +1,56 @@
+"""A method as a scikit-learn pipeline."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+from sklearn.pipeline import Pipeline
+
+from seqkern.core.records import Sequences, records_of
+from seqkern.data.memory import corpus_of_records
+from seqkern.io.inputs import as_records
+from seqkern.methods.building import build_pipeline
+from seqkern.methods.catalogue import find_method
+from seqkern.methods.choosing import configure
+
+
+class MethodPipeline(Pipeline):
+    """A `Pipeline` that ties copies of a recording together, so that no step's inner folds part them."""
+
+    def fit(self, X: Sequences, y: Any = None, **params: Any) -> Self:
+        """Fit the steps in turn, as `Pipeline.fit` does."""
+        records = records_of(X)
+        if not all(record.tie for record in records):
+            corpus = corpus_of_records(as_records(X, getattr(self[0], "sample_rate", None)), {})
+            pairs = zip(records, corpus.utterances(), strict=True)
+            records = [replace(record, tie=found.tie) for record, found in pairs]
+        return super().fit(records, y, **params)
+
+
+def make_method(name: str, **params: Any) -> Pipeline:
+    """Build a method as an unfitted scikit-learn pipeline.
+
+    Parameters
+    ----------
+    name : str
+        A name that ``seqkern methods`` lists, or ``module:factory`` for a classifier of your own on MFCCs.
+    **params
+        Settings. Each is ``step__name``, or a bare name, which goes to every step that takes it. A step's own
+        name, such as ``features=``, puts another estimator in its place.
+
+    Returns
+    -------
+    sklearn.pipeline.Pipeline
+        It takes audio, frames or `Utterance` records.
+
+    Examples
+    --------
+    >>> method = seqkern.make_method("gmm", n_components=2)
+    >>> list(method.named_steps)
+    ['features', 'classifier']
+    >>> method.fit(X, y).predict(X[:2]).tolist()
+    ['up', 'down']
+    """
+    method = find_method(name)
+    for key, value in params.items():
+        method = configure(method, key, value)
+    return MethodPipeline(build_pipeline(method.steps).steps)

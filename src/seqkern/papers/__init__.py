@@ -1,0 +1,1 @@
+"""The two papers: their config, experiments, claims, tables and figures."""

@@ -1,0 +1,132 @@
+"""The typed config: every experiment as data. See config.yaml for the values."""
+
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import BeforeValidator, Field, JsonValue
+
+from seqkern.core.protocols import Metric, Protocol
+from seqkern.core.schema import Strict
+from seqkern.methods.catalogue import Changes, Method
+
+# A plain number in YAML, or after --config, is still a name.
+Text: TypeAlias = Annotated[str, BeforeValidator(lambda v: str(v) if type(v) in (int, float) else v)]
+# Names become file names and Snakemake wildcards.
+Name: TypeAlias = Annotated[Text, Field(pattern=r"^[A-Za-z0-9][\w.-]*$")]
+AtLeastOne: TypeAlias = Annotated[int, Field(ge=1, strict=True)]
+
+
+class Column(Strict):
+    """One way to run every row: under a protocol, with the paper's settings or the library's defaults."""
+
+    protocol: str
+    settings: Literal["paper", "defaults"] = "paper"
+
+
+class Setup(Strict):
+    """A method, the `params` that define the experiment, and the blocks of `paper_settings` that apply."""
+
+    method: str
+    params: Changes = {}
+    paper: list[str] = []
+
+
+class Row(Setup):
+    """`columns` limits the row to some columns. `best_of` names sweep points whose best score goes beside it."""
+
+    cells: list[Text] = Field(min_length=1)
+    published: float | None = Field(default=None, ge=0, le=100)
+    columns: list[str] | None = None
+    best_of: list[str] = []
+
+
+class Study(Strict):
+    title: str
+    corpus: Literal["letters", "emotions"]
+    metric: Metric = "accuracy"
+    columns: dict[Name, Column] = Field(min_length=1)
+
+
+class Table(Study):
+    """With `pivot`, the values of the last heading become columns."""
+
+    headings: list[str] = Field(min_length=1)
+    pivot: bool = False
+    dimensions: bool = False
+    published_on: str = ""
+    note: str = ""
+    rows: dict[Name, Row] = Field(min_length=1)
+
+
+class Axis(Strict):
+    """The swept parameter, as `step.name` or `protocol.name`. The demo runs `demo_values` only."""
+
+    label: str
+    parameter: str = Field(pattern=r"^[\w-]+\.\w+$")
+    values: list[JsonValue] = Field(min_length=1)
+    demo_values: list[JsonValue] | None = None
+
+
+class Series(Setup):
+    """One line of a sweep. `up_to` ends it early."""
+
+    up_to: float | None = None
+
+
+class Sweep(Study):
+    """`by_class` draws each class's recall as well, and `time_of` the seconds that one stage took."""
+
+    x: Axis
+    series: dict[Text, Series] = Field(min_length=1)
+    by_class: bool = False
+    time_of: Literal["quantise"] | None = None
+
+
+class Claim(Strict):
+    """That `subject` beats every experiment in `beats`, or scores the same as every one in `equals`.
+
+    Each is a pattern such as `table1/input` or `gmm_svm_fig7/k-means/*`. The experiments that a pattern matches
+    are averaged, unless `each` makes every match a rival of its own.
+    """
+
+    text: str
+    subject: str
+    beats: list[str] = []
+    equals: list[str] = []
+    each: bool = False
+
+
+class Board(Strict):
+    """One line of the leaderboard: methods in the same folds, the best outside figure, and the aims."""
+
+    title: str
+    corpus: str
+    protocol: str
+    metric: Metric
+    methods: list[str]
+    outside: str
+    aims: dict[str, float] = {}
+
+
+class Config(Strict):
+    corpora: Literal["real", "demo"] = "real"
+    run: Name | None = None
+    seed: int = Field(default=0, ge=0, strict=True)
+    repeats: AtLeastOne = 5
+    isolet: str | None = None
+    engine: Literal["native", "pomegranate"] = "native"
+    threads: AtLeastOne = 1
+    feature_jobs: AtLeastOne = 1
+    fold_jobs: AtLeastOne = 1
+    memory_mb: AtLeastOne = 2000
+    minutes: AtLeastOne = 60
+    protocols: dict[str, Protocol] = {}
+    paper_settings: dict[str, Changes] = {}
+    methods: dict[str, Method] = {}
+    tables: dict[Name, Table] = {}
+    sweeps: dict[Name, Sweep] = {}
+    claims: dict[str, dict[str, Claim]] = {}
+    leaderboard: dict[Name, Board] = {}
+
+    @property
+    def run_name(self) -> str:
+        return self.run or {"real": "papers", "demo": "demo"}[self.corpora]

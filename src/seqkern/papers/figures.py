@@ -1,0 +1,68 @@
+"""Draw every figure of results, from scores and predictions alone."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from seqkern.evaluation.ranking import break_down, confusions
+from seqkern.evaluation.results import read_results
+from seqkern.papers.captions import BY_SPEAKER, CONFUSED
+from seqkern.papers.charts import draw_published, draw_speakers
+from seqkern.papers.config import Config
+from seqkern.papers.sweeps import draw_sweep, sweep_numbers
+from seqkern.papers.tables import table_numbers
+from seqkern.report.charts import draw_confusions
+from seqkern.report.style import save_with_numbers, style
+
+
+def draw_results(
+    spec: dict[str, Any], scores: list[Path], predictions: list[Path], pictures: list[Path]
+) -> None:
+    with style():
+        _draw(Config(**spec["config"]), read_results(scores), read_results(predictions), pictures[0].parent)
+
+
+def _draw(config: Config, scores: pd.DataFrame, predictions: pd.DataFrame, folder: Path) -> None:
+    for name, sweep in config.sweeps.items():
+        numbers = sweep_numbers(name, sweep, scores, predictions)
+        save_with_numbers(draw_sweep(sweep, numbers), numbers, folder / name)
+
+    tables = [(name, table) for name, table in config.tables.items() if table.metric == "accuracy"]
+    published = pd.concat(table_numbers(name, table, scores).assign(table=name) for name, table in tables)
+    shown = [
+        "table",
+        "setting",
+        "corpus",
+        "protocol",
+        "published_on",
+        "published",
+        "accuracy",
+        "ci_low",
+        "ci_high",
+    ]
+    published = published.dropna(subset="published")[shown].astype({"published": float})
+    save_with_numbers(draw_published(published), published, folder / "published_vs_reproduced")
+
+    tested = predictions.merge(scores[["experiment", "column", "corpus", "protocol"]])
+    matrices = {
+        f"{method}\n{rows['corpus'].iloc[0]}, {rows['protocol'].iloc[0]}": confusions(rows)
+        for method, rows in _pick(tested, CONFUSED).groupby("method", sort=False)
+    }
+    cells = pd.concat(
+        {title.replace("\n", ", "): m.stack() for title, m in matrices.items()}, names=["setting"]
+    )
+    save_with_numbers(
+        draw_confusions(matrices), cells.round(2).reset_index(name="per_cent"), folder / "confusion_matrices"
+    )
+
+    picked = _pick(tested, BY_SPEAKER)
+    speakers = break_down(picked, picked, ["speaker"]).assign(**picked.iloc[0][["corpus", "protocol"]])
+    save_with_numbers(draw_speakers(speakers), speakers, folder / "recall_by_speaker")
+
+
+def _pick(predictions: pd.DataFrame, wanted: dict[str, tuple[str, str]]) -> pd.DataFrame:
+    groups = predictions.groupby(["experiment", "column"])
+    return pd.concat(
+        [groups.get_group(key).assign(method=method) for method, key in wanted.items()], ignore_index=True
+    )

@@ -1,0 +1,79 @@
+"""A sweep as numbers and as a figure: one panel a protocol, one line a series or class."""
+
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from seqkern.evaluation.results import METRIC_COLUMNS, METRIC_TITLES
+from seqkern.evaluation.statistics import correctness, estimate
+from seqkern.papers.config import Sweep
+from seqkern.report.style import COLOURS, MARKERS, new_figure
+
+ALL_CLASSES = "all classes"
+
+
+def sweep_numbers(name: str, sweep: Sweep, scores: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
+    lines = []
+    for score in scores[scores["experiment"].str.startswith(f"{name}/")].to_dict("records"):
+        series, _, x = score["experiment"].removeprefix(f"{name}/").rpartition("/")
+        point = {"corpus": score["corpus"], "protocol": score["protocol"], "series": series, "x": x}
+        values = {ALL_CLASSES: [score[column] for column in METRIC_COLUMNS[sweep.metric]]}
+        if sweep.by_class:
+            tested = predictions[
+                (predictions["experiment"] == score["experiment"])
+                & (predictions["column"] == score["column"])
+            ]
+            for label, recordings in correctness(tested).groupby("label"):
+                values[label] = list(vars(estimate(recordings, "accuracy")).values())
+        for label, (value, low, high) in values.items():
+            metric = sweep.metric if label == ALL_CLASSES else "recall"
+            lines.append(
+                point | {"class": label, "metric": metric, "score": value, "ci_low": low, "ci_high": high}
+            )
+            if sweep.time_of:
+                lines[-1]["seconds"] = score[f"{sweep.time_of}_seconds"]
+    return pd.DataFrame(lines).round(3).rename(columns={"x": sweep.x.parameter.partition(".")[2]})
+
+
+def draw_sweep(sweep: Sweep, numbers: pd.DataFrame) -> Figure:
+    numbers = numbers.rename(columns={sweep.x.parameter.partition(".")[2]: "x"})
+    panels = list(numbers.groupby("protocol", sort=False))
+    count = len(panels) + bool(sweep.time_of)
+    figure = new_figure(3.7 + 2.6 * count, 3.7, f"{sweep.title}\n{numbers['corpus'].iloc[0]}")
+    axes = figure.subplots(1, count, sharey=not sweep.time_of, squeeze=False)[0]
+    order = [
+        "all" if value is None else str(value) for value in [*sweep.x.values, *(sweep.x.demo_values or [])]
+    ]
+    places = {x: place for place, x in enumerate(sorted(numbers["x"].unique(), key=order.index))}
+    for axis, (protocol, panel) in zip(axes, panels, strict=False):
+        _draw_lines(axis, sweep, panel.assign(place=panel["x"].map(places)), "score")
+        axis.set_title(protocol.capitalize())
+    measure = "Recall and UAR" if sweep.by_class else METRIC_TITLES[sweep.metric]
+    axes[0].set_ylabel(f"{measure} (%), with 95% interval")
+    if sweep.time_of:
+        _draw_lines(axes[-1], sweep, panels[0][1].assign(place=panels[0][1]["x"].map(places)), "seconds")
+        axes[-1].set(title=f"Time to {sweep.time_of} all folds", ylabel="Seconds", ylim=(0, None))
+    for axis in axes:
+        axis.set_xticks(list(places.values()), list(places))
+        axis.set_xlabel(sweep.x.label)
+    handles, labels = axes[0].get_legend_handles_labels()
+    if len(handles) > 1:
+        figure.legend(handles, labels, loc="outside right center")
+    return figure
+
+
+def _draw_lines(axis: Any, sweep: Sweep, panel: pd.DataFrame, value: str) -> None:
+    lines = list(panel.groupby("class" if sweep.by_class else "series", sort=False))
+    colours = [colour for colour in COLOURS if colour != "#000000"]
+    styles = zip(cycle(["#000000", *colours] if sweep.by_class else colours), cycle(MARKERS))
+    # Lines are set a little apart, so that their intervals don't hide each other.
+    offsets = np.linspace(-0.025, 0.025, len(lines)) * (len(lines) - 1) * (not sweep.by_class)
+    for (label, line), (colour, marker), offset in zip(lines, styles, offsets, strict=False):
+        x = line["place"] + offset
+        minor = sweep.by_class and label != ALL_CLASSES
+        axis.plot(x, line[value], color=colour, marker=marker, label=label, linewidth=0.9 if minor else 1.6)
+        if value == "score" and not minor:
+            axis.vlines(x, line["ci_low"], line["ci_high"], color=colour, linewidth=1, alpha=0.6)

@@ -1,0 +1,117 @@
+"""A table of the config: its numbers, one line a published figure, and its shape in the paper."""
+
+import json
+from collections import Counter
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from seqkern.evaluation.results import METRIC_COLUMNS, METRIC_TITLES, read_results
+from seqkern.papers.config import Table
+from seqkern.report.sheet import Sheet, number, save_sheets, with_interval
+
+_SCORES = [*METRIC_COLUMNS["accuracy"], *METRIC_COLUMNS["uar"]]
+_SETTINGS = {"paper": "the paper's settings", "defaults": "the library's defaults"}
+
+
+def table_numbers(name: str, table: Table, scores: pd.DataFrame) -> pd.DataFrame:
+    """The first column's scores have plain names; those of the others start with the column's name."""
+    by_experiment = scores.set_index(["experiment", "column"])
+    lines = []
+    for row_name, row in table.rows.items():
+        line: dict[str, Any] = {"setting": ", ".join(row.cells), "corpus": "", "published": row.published}
+        for column in row.columns or table.columns:
+            prefix = _prefix(table, column)
+            score = by_experiment.loc[f"{name}/{row_name}", column]
+            line |= {prefix + field: score[field] for field in [*_SCORES, "protocol"]}
+            line |= {"corpus": score["corpus"], f"{prefix}settings": table.columns[column].settings}
+            if table.dimensions:
+                line["dimension"] = int(score["dimension"])
+            matched = [
+                any(fnmatch(point, pattern) for pattern in row.best_of) for point in scores["experiment"]
+            ]
+            if len(swept := scores[matched].query("column == @column")):
+                line[f"{prefix}best_on_test"] = swept[table.metric].max()
+        if table.published_on:
+            line["published_on"] = table.published_on
+        lines.append(line)
+    return pd.DataFrame(lines)
+
+
+def table_sheet(name: str, table: Table, scores: pd.DataFrame) -> Sheet:
+    numbers = table_numbers(name, table, scores)
+    cells = pd.DataFrame(_shown_columns(table, numbers))
+    labels = pd.DataFrame([row.cells for row in table.rows.values()], columns=table.headings)
+    if table.pivot:
+        index = pd.MultiIndex.from_frame(labels)
+        wide = cells.set_axis(index).unstack(sort=False).fillna("–")
+        order = [(field, group) for group in labels.iloc[:, -1].unique() for field in cells]
+        cells = wide[order].set_axis([f"{group}: {field}" for field, group in order], axis=1)
+        labels = cells.index.to_frame()
+    rows = [[*label, *values] for label, values in zip(labels.to_numpy(), cells.to_numpy(), strict=True)]
+    notes = [f"{METRIC_TITLES[table.metric]} in per cent, with 95% intervals from resampling speakers."]
+    if table.published_on:
+        notes.append(f"Published figures are for {table.published_on}.")
+    notes = [" ".join([*notes, table.note]).strip(), *_choices(name, table, scores)]
+    title = f"{table.title}. Corpus: {numbers['corpus'].iloc[0]}"
+    return Sheet(title, [*labels, *cells], rows, labels.shape[1], notes)
+
+
+def _column_title(protocol: str, settings: str) -> str:
+    return f"{protocol[:1].upper()}{protocol[1:]}, {_SETTINGS[settings]}"
+
+
+def _shown_columns(table: Table, numbers: pd.DataFrame) -> dict[str, list[str]]:
+    shown = {}
+    if table.dimensions:
+        shown["Dimension"] = [str(value) for value in numbers["dimension"]]
+    if numbers["published"].notna().any():
+        shown["Published"] = [number(value) for value in numbers["published"]]
+    settings_differ = len({column.settings for column in table.columns.values()}) > 1
+    for name, column in table.columns.items():
+        prefix = _prefix(table, name)
+        if f"{prefix}protocol" not in numbers:
+            continue
+        protocol = numbers[f"{prefix}protocol"].dropna().iloc[0]
+        title = _column_title(protocol, column.settings) if settings_differ else protocol.capitalize()
+        values = numbers[[prefix + field for field in METRIC_COLUMNS[table.metric]]]
+        shown[title] = [with_interval(*line) for line in values.to_numpy()]
+        if table.corpus == "letters" and table.metric == "accuracy":  # AN4's classes are far from even.
+            shown[f"UAR with {_SETTINGS[column.settings]}"] = [
+                number(value, ".1f") for value in numbers[f"{prefix}uar"]
+            ]
+        if f"{prefix}best_on_test" in numbers:
+            best = numbers[f"{prefix}best_on_test"]
+            shown[f"Best on test ({protocol.partition(',')[0]})"] = [number(value, ".1f") for value in best]
+    return shown
+
+
+def _choices(name: str, table: Table, scores: pd.DataFrame) -> list[str]:
+    """What a search picked, or a variational mixture kept, in the first column's folds."""
+    notes = []
+    first = scores[scores["column"] == next(iter(table.columns))].set_index("experiment")["chosen"]
+    for row_name, row in table.rows.items():
+        folds = json.loads(first.get(f"{name}/{row_name}", "[{}]"))
+        if "components kept" in folds[0]:
+            means = pd.DataFrame([fold["components kept"] for fold in folds]).mean()
+            kept = ", ".join(f"{label} {mean:.1f}" for label, mean in means.items())
+            notes.append(f"{row.cells[0]} components kept, mean of the folds: {kept}.")
+        elif row.best_of and folds[0]:
+            picks = Counter(
+                ", ".join(f"{k.rpartition('.')[2]} {v}" for k, v in fold.items()) for fold in folds
+            )
+            counted = "; ".join(f"{pick} ({count} of {len(folds)})" for pick, count in picks.most_common())
+            notes.append(f"{row.cells[0]} chose, in the first column: {counted}.")
+    return notes
+
+
+def _prefix(table: Table, column: str) -> str:
+    return "" if column == next(iter(table.columns)) else f"{column}_"
+
+
+def write_table(spec: dict[str, Any], scores: list[Path], table: Path) -> None:
+    """The job that writes one table as CSV, Markdown and LaTeX."""
+    asked = spec["name"], Table(**spec["table"]), read_results(scores)
+    save_sheets([table_sheet(*asked)], table_numbers(*asked), table)

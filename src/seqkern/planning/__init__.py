@@ -1,1 +1,0 @@
-"""A config to the jobs that Snakemake runs. Nothing here imports NumPy."""

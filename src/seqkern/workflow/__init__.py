@@ -1,0 +1,1 @@
+"""Running the engine's nodes as Snakemake jobs."""

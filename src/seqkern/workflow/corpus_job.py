@@ -1,0 +1,18 @@
+"""The job that finds, checks and lists a corpus."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from seqkern.core.keys import file_states
+from seqkern.data.corpus import save_corpus
+from seqkern.data.loading import load_corpus
+from seqkern.io.files import write_text
+
+
+def prepare_corpus(spec: dict[str, Any], listing: Path) -> None:
+    corpus = load_corpus(spec["data"], isolet=spec["isolet"])
+    print(corpus.describe())
+    # The next run compares these, and reads the corpus again if a recording was replaced.
+    write_text(listing.with_suffix(".sources"), json.dumps(file_states(corpus.sources)))
+    save_corpus(corpus, listing)
