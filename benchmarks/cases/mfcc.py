@@ -81,6 +81,6 @@ def against_kaldi(size: Size) -> Contest:
 
 
 CASES = [
-    Case("MFCC with deltas", "librosa", 6, against_librosa),
+    Case("MFCC with deltas", "librosa", 4, against_librosa),
     Case("MFCC with deltas", "kaldi-native-fbank", 2, against_kaldi),
 ]

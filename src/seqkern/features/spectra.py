@@ -3,14 +3,17 @@
 from functools import cache
 
 import numpy as np
+import scipy.fft
 from numba import njit
 
 from seqkern.core.records import Array
-from seqkern.features.fourier import filtered_powers
+from seqkern.core.threads import blocks
 
 PREEMPHASIS = 0.97
 # Powers are raised to this before a logarithm. It lies below 16-bit rounding noise, so only digital silence meets it.
 POWER_FLOOR = 1e-10
+# Samples transformed at a time, so that they stay in the cache.
+_BLOCK_VALUES = 2**18
 
 
 def frame_starts(n_samples: int, window: int, shift: int) -> Array:
@@ -35,7 +38,14 @@ def band_powers_and_energy(samples: Array, starts: Array, window: int, filters: 
     """`band_powers` with one more column: the plain frame's sum of squares about its mean."""
     if (missing := starts.max() + window - len(samples)) > 0:
         samples = np.pad(samples, (0, missing))
-    return filtered_powers(samples, starts, _hamming(window), PREEMPHASIS, filters)
+    if starts.min() < 0:
+        raise ValueError("Every frame must start inside the samples.")
+    powers = np.empty((len(starts), filters.shape[1] + 1), np.float32)
+    size = 2 * (len(filters) - 1)
+    for some in blocks(len(starts), max(_BLOCK_VALUES // size, 1)):
+        frames, powers[some, -1] = _tapered_frames(samples, starts[some], _hamming(window), size)
+        powers[some, :-1] = _filtered_powers(scipy.fft.rfft(frames.T, axis=0).view(np.float32), filters).T
+    return powers
 
 
 @cache
@@ -87,3 +97,41 @@ def with_deltas(static: Array, orders: int) -> Array:
 @cache
 def _hamming(window: int) -> Array:
     return np.hamming(window).astype(np.float32)
+
+
+@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
+def _tapered_frames(samples: Array, starts: Array, taper: Array, size: int) -> tuple[Array, Array]:
+    """Pre-emphasised, tapered frames padded to `size`, and each plain frame's sum of squares about its mean."""
+    frames, energies = np.zeros((len(starts), size), np.float32), np.empty(len(starts), np.float32)
+    emphasis, zero = np.float32(PREEMPHASIS), np.float32(0)
+    for t, start in enumerate(starts):
+        plain, frame = samples[start : start + len(taper)], frames[t]
+        frame[0] = taper[0] * (plain[0] - emphasis * samples[max(start - 1, 0)])
+        later, weights, rest = plain[1:], taper[1:], frame[1:]
+        for n in range(len(later)):
+            rest[n] = weights[n] * (later[n] - emphasis * plain[n])
+        # Measured from the frame's first sample, so that a constant offset costs no digits.
+        total, squares, first = zero, zero, plain[0]
+        for n in range(len(plain)):
+            offset = plain[n] - first
+            total += offset
+            squares += offset * offset
+        energies[t] = squares - total * total / len(taper)
+    return frames, energies
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _filtered_powers(spectra: Array, filters: Array) -> Array:
+    """`(n_filters, n_frames)`, from a row of (real, imaginary) pairs for each bin. Most weights are zero."""
+    power = np.empty(spectra.shape[1] // 2, np.float32)
+    bands = np.zeros((filters.shape[1], len(power)), np.float32)
+    for k in range(len(filters)):
+        pairs, weights = spectra[k], filters[k]
+        for t in range(len(power)):
+            power[t] = pairs[2 * t] * pairs[2 * t] + pairs[2 * t + 1] * pairs[2 * t + 1]
+        for index, weight in enumerate(weights):
+            if weight:
+                band = bands[index]
+                for t in range(len(power)):
+                    band[t] += weight * power[t]
+    return bands
