@@ -17,11 +17,19 @@ from seqkern.papers.experiments import paper_studies
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.S | re.M)
+@pytest.fixture(params=["docs", "tests/fixtures/docs-0.1.0"])
+def blocks(request):
+    """Gives a page's examples in one language: today's, and those of the last release."""
+
+    def find(page, language):
+        return re.findall(
+            rf"^```{language}\n(.*?)^```", (ROOT / request.param / page).read_text(), re.S | re.M
+        )
+
+    return find
 
 
-def test_the_tutorial(command, letters):
+def test_the_tutorial(command, letters, blocks):
     Path("methods.yaml").write_text(*blocks("your-data.md", "yaml"))
     Path("mine.py").write_text(*blocks("your-data.md", "python"))
     compared = []
@@ -41,16 +49,18 @@ def test_the_tutorial(command, letters):
     ]
 
 
-def test_the_python_page(tmp_path, monkeypatch):
+def test_the_python_page(tmp_path, monkeypatch, blocks):
+    monkeypatch.setattr("seqkern.core.registry._registered", {})
     monkeypatch.chdir(tmp_path)
-    names = {}
-    exec("\n".join(blocks("python.md", "python")), names)
+    names = {"__name__": "__main__"}
+    exec("\n".join(blocks("python.md", "python") + blocks("auto.md", "python")), names)
     assert names["result"].summary.set_index("method")["uar"]["auto"] >= 90
     assert Path("strokes/report.html").exists()
 
 
-@pytest.mark.parametrize("example", blocks("configuration.md", "yaml"))
-def test_the_configuration_examples(example):
+@pytest.mark.parametrize("index", range(2))
+def test_the_configuration_examples(blocks, index):
+    example = blocks("configuration.md", "yaml")[index]
     values = yaml.safe_load((ROOT / "config.yaml").read_text())
     before = paper_studies(Config(**values))
     update_config(values, yaml.safe_load(example))
