@@ -32,6 +32,7 @@ paper_settings:
   string_kernel: {classifier: {length: 3, decay: 0.01, sqrt_counts: false}}
   hmm: {classifier: {n_states: 5}}
   two_gaussians: {classifier: {n_mix: 2}}
+  unbounded: {classifier: {bound: null}}
   plain_products: {embedding: {constant: false}}
   varying_shift: {embedding: {n_frames: 40}}
   multiple_varying_shift: {embedding: {n_before: 15, n_after: 25}}
@@ -41,10 +42,10 @@ methods:
   # The kernel paper, on emotions.
   paper-score-vectors:
     method: score-vector-svm
-    params: {features: &emotion_frames {window: 0.02}, classifier: {own_score: keep}}
+    params: {features: &emotion_frames {window: 0.02}, classifier: {own_score: keep, bound: null}}
   paper-segments:
     method: segment-svm
-    params: {features: *emotion_frames, embedding: {n_components: 1}}
+    params: {features: *emotion_frames, embedding: {n_components: 1}, classifier: {bound: null}}
   paper-segment-mixtures:
     method: paper-segments
     params: {embedding: {n_components: 2, covariance_type: full}}
@@ -56,7 +57,7 @@ methods:
         use: FrontEnd
         params: &narrow_band {low_hz: 20, high_hz: 3000, normalize: true, denoise: true}
       # Spherical and PPCA covariances would otherwise see the largest cepstra alone.
-      - {name: scale, use: Standardize}
+      - {name: scale, use: Standardize, params: {bound: null}}
       - name: classifier
         use: GMMClassifier
         params: {n_components: 64, covariance_type: diag, init: kmeans, max_iter: 1, tol: 0}
@@ -183,16 +184,16 @@ tables:
     <<: *letters
     headings: [Mapping]
     rows:
-      compaction: {cells: [Linear compaction and elongation], published: 71.67, method: compaction-svm}
-      outer: {cells: [Single outer product], published: 81.48, method: outer-product-svm, paper: [unscaled, plain_products]}
-      multiple-outer: {cells: [Multiple outer products], published: 84.44, method: multiple-outer-product-svm, paper: [unscaled, plain_products]}
-      augmented: {cells: [Augmented pattern], published: 86.9, method: augmented-svm, paper: [unscaled, plain_products]}
-      shift: {cells: [Varying frame shift], published: 70.56, method: varying-shift-svm, paper: [varying_shift]}
+      compaction: {cells: [Linear compaction and elongation], published: 71.67, method: compaction-svm, paper: [unbounded]}
+      outer: {cells: [Single outer product], published: 81.48, method: outer-product-svm, paper: [unscaled, unbounded, plain_products]}
+      multiple-outer: {cells: [Multiple outer products], published: 84.44, method: multiple-outer-product-svm, paper: [unscaled, unbounded, plain_products]}
+      augmented: {cells: [Augmented pattern], published: 86.9, method: augmented-svm, paper: [unscaled, unbounded, plain_products]}
+      shift: {cells: [Varying frame shift], published: 70.56, method: varying-shift-svm, paper: [unbounded, varying_shift]}
       multiple-shift:
         cells: [Multiple varying frame shift]
         published: 82.63
         method: multiple-varying-shift-svm
-        paper: [unscaled, multiple_varying_shift]
+        paper: [unscaled, unbounded, multiple_varying_shift]
 
   table5:
     title: Table 5. GMM score vectors

@@ -1,88 +1,104 @@
-"""`auto` with each part taken out in turn, on speakers it has not heard.
+"""`auto` on each corpus, whole and with each kernel and the degraded copies taken out in turn.
 
-python -m benchmarks.ablation
+    python -m benchmarks.ablation [CORPUS...]
+
+The variants share the whole recipe's vectors in each fold, and are fitted from Gram matrices with the penalty and
+weights that tuning starts from. So they compare with the row "starting weights". Seconds are those of making one
+view alone, in the first fold. For series, give `series` as the corpus: the score is then the mean of 22 sets.
 """
 
+import sys
+import time
 from collections import defaultdict
-from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.linalg
 from sklearn.metrics import accuracy_score, balanced_accuracy_score
-from sklearn.model_selection import LeaveOneGroupOut
 
-from seqkern.core.folds import grouped_folds, speakers_of
-from seqkern.core.records import take
-from seqkern.data.loading import load_corpus
-from seqkern.methods.pipelines import make_method
+import seqkern
+from benchmarks.inputs import development_folder, load_named
+from benchmarks.processes import RESULTS
+from seqkern.classifiers.least_squares import system_of
+from seqkern.core.protocols import Protocol
+from seqkern.core.records import Array
+from seqkern.data.splitting import make_folds
+from seqkern.engine.engine import Engine
+from seqkern.engine.nodes import last_node
+from seqkern.io.tables import write_csv
+from seqkern.methods.choosing import choose_methods
+from seqkern.methods.declaring import declared_chain
 
-OUT = Path("results/reference/ablation.csv")
-# Each corpus's protocol and score.
+ONE_OUT = "leave-one-speaker-out"
+# Each corpus's protocol and metric.
 CORPORA = {
-    "emodb": ("one speaker out", "uar"),
-    "an4-eset": ("five speaker folds", "accuracy"),
-    "fsdd": ("one speaker out", "accuracy"),
+    "emodb": (ONE_OUT, "uar"),
+    "nemo": (ONE_OUT, "uar"),
+    "esc10": ("given", "accuracy"),
+    "an4-eset": ("speaker-folds", "accuracy"),
+    "fsdd": (ONE_OUT, "accuracy"),
 }
 SCORES = {"uar": balanced_accuracy_score, "accuracy": accuracy_score}
 
-WHOLE = "the whole recipe"
-# These change the features or the embedding, so each is a run of its own.
-EARLY_CHANGES: dict[str, dict[str, Any]] = {
-    WHOLE: {},
-    "no pitch, voice quality or loudness": {"voice": False},
-    "no broad bands": {"bands": False},
-    "one mixture on all features, for the subspaces": {"n_subspaces": 1, "n_features": 75},
-    "no lags": {"max_lag": 0},
-    "no relative time in the mixtures": {"time": False},
-}
-# These share the whole recipe's embedding: the view left out, and the classifier's parameters.
-LATE_CHANGES: dict[str, tuple[str | None, dict[str, Any]]] = {
-    "no Fisher kernel": ("fisher", {}),
-    "no covariance kernel": ("covariance", {}),
-    "no statistics kernel": ("statistics", {}),
-    "equal kernel weights": (None, {"view_weights": 1.0}),
-}
+
+def variants(svm: seqkern.KernelSumSVM, train: list, y: Array, test: list) -> dict[str, Array]:
+    """The test side's labels under the fitted SVM, and under each variant of it."""
+    names = [name for name in svm.means_ if name != "level"]
+    grams = {}
+    for name in names:
+        rows = svm._scaled(np.array([record.data[name] for record in train + test], np.float32), name)
+        grams[name] = np.float32(svm.priors.get(name, 1)) * (rows @ rows[: len(train)].T)
+    targets = np.searchsorted(svm.classes_, y)
+    goals, weights = svm._goals(targets), svm._weights(train, targets, svm.class_weight)
+
+    def answers(kept: list[str], rows: Array) -> Array:
+        gram = (
+            np.sqrt(np.prod(svm.C))
+            * sum(grams[name] for name in kept)
+            / sum(svm.priors.get(n, 1) for n in kept)
+        )
+        dual = scipy.linalg.solve(system_of(gram[rows][:, rows], weights[rows]), goals[rows], assume_a="pos")
+        return svm.classes_[((gram[len(train) :, rows] + 1) @ dual).argmax(axis=1)]
+
+    every, originals = np.arange(len(train)), np.flatnonzero([record.copy == 0 for record in train])
+    found = {"auto": svm.predict(test), "starting weights": answers(names, every)}
+    found |= {f"no {name}": answers([other for other in names if other != name], every) for name in names}
+    return found | ({"no copies": answers(names, originals)} if len(originals) < len(every) else {})
 
 
-def ablate(name: str, protocol: str, metric: str) -> list[dict[str, Any]]:
-    corpus = load_corpus(name)
-    X, labels = corpus.utterances(), np.array(corpus.table.label, dtype=str)
-    speakers = speakers_of(X)
-    one_out = list(LeaveOneGroupOut().split(labels, groups=speakers))
-    folds = one_out if protocol == "one speaker out" else grouped_folds(labels, speakers, 5, 0)
-    predicted = defaultdict(lambda: np.empty_like(labels))
-    for change, params in EARLY_CHANGES.items():
-        method = make_method("auto", sample_rate=corpus.sample_rate, **params)
-        frames = method["features"].transform(X)
-        variants = {change: (None, {})} | (LATE_CHANGES if change == WHOLE else {})
-        for train, test in folds:
-            embedded = method["embedding"].fit(take(frames, train)).transform(frames)
-            for variant, (left_out, late_params) in variants.items():
-                kept = [replace(u, data={k: v for k, v in u.data.items() if k != left_out}) for u in embedded]
-                classifier = make_method("auto", **late_params)["classifier"].fit(
-                    take(kept, train), labels[train]
-                )
-                predicted[variant][test] = classifier.predict(take(kept, test))
-    return [
-        {
-            "variant": variant,
-            "corpus": name,
-            "protocol": protocol,
-            "metric": metric,
-            "score": 100 * SCORES[metric](labels, guesses),
-        }
-        for variant, guesses in predicted.items()
-    ]
+def measure(corpus: seqkern.Corpus, protocol: str, metric: str, tuned_for: str = "uar") -> pd.DataFrame:
+    folds = make_folds(corpus.table, Protocol(kind=protocol))
+    node = last_node(declared_chain(choose_methods("auto", [], metric=tuned_for)["auto"]))
+    engine = Engine(corpus.utterances(), corpus.labels, folds, sample_rate=corpus.sample_rate, seed=0)
+    predicted, seconds = defaultdict(list), {}
+    for fold in range(len(folds)):
+        svm, embedded = engine.output(node, fold).estimator, engine.output(node.parent, fold)
+        for name, labels in variants(
+            svm, embedded.train, corpus.labels[embedded.rows], embedded.test
+        ).items():
+            predicted[name] += labels.tolist()
+    frames = engine.output(node.parent.parent, 0).train
+    for view in svm.shares_:
+        started = time.perf_counter()
+        seqkern.Views([view]).fit_transform(frames)
+        seconds[f"no {view}"] = time.perf_counter() - started
+    truth = corpus.labels[np.concatenate([test for _, test in folds])]
+    scores = {name: 100 * SCORES[metric](truth, labels) for name, labels in predicted.items()}
+    return pd.DataFrame({"score": scores, "seconds": seconds}).loc[list(scores)]
 
 
-def main() -> None:
-    table = pd.DataFrame([row for name, design in CORPORA.items() for row in ablate(name, *design)])
-    OUT.parent.mkdir(parents=True, exist_ok=True)
-    table.to_csv(OUT, index=False, float_format="%.2f")
-    print(table.pivot_table("score", "variant", "corpus", sort=False).round(1))
+def measure_named(name: str) -> pd.DataFrame:
+    if name == "series":
+        folders = sorted(development_folder(name).glob("*/"))
+        sets = [seqkern.load_corpus(folder) for folder in folders if folder.name != "Covid3Month"]
+        tables = [measure(corpus, "given", "accuracy", "accuracy") for corpus in sets]
+        return (sum(tables) / len(tables)).assign(protocol="given", metric="accuracy")
+    protocol, metric = CORPORA[name]
+    return measure(load_named(name), protocol, metric).assign(protocol=protocol, metric=metric)
 
 
 if __name__ == "__main__":
-    main()
+    for corpus_name in sys.argv[1:] or [*CORPORA, "series"]:
+        table = measure_named(corpus_name).round(1).assign(corpus=corpus_name).reset_index(names="variant")
+        write_csv(table, RESULTS / f"ablation_{corpus_name}.csv")
+        print(table.to_string(index=False), flush=True)

@@ -5,6 +5,7 @@ from seqkern.api.scoring import Score as Score
 from seqkern.api.scoring import score as score
 from seqkern.api.training import train as train
 from seqkern.classifiers.chance import Chance as Chance
+from seqkern.classifiers.dtw import DTWClassifier as DTWClassifier
 from seqkern.classifiers.gmm import GMMClassifier as GMMClassifier
 from seqkern.classifiers.gmm import VariationalGMMClassifier as VariationalGMMClassifier
 from seqkern.classifiers.hmm import DiscreteHMMClassifier as DiscreteHMMClassifier
@@ -26,6 +27,7 @@ from seqkern.core.registry import register as register
 from seqkern.data.corpus import Corpus as Corpus
 from seqkern.data.loading import load_corpus as load_corpus
 from seqkern.data.memory import make_corpus as make_corpus
+from seqkern.embeddings.convolutions import RandomConvolutions as RandomConvolutions
 from seqkern.embeddings.fisher import SubspaceFisherVectors as SubspaceFisherVectors
 from seqkern.embeddings.mappings import AnchorWindow as AnchorWindow
 from seqkern.embeddings.mappings import LeastVaryingFrames as LeastVaryingFrames
@@ -36,12 +38,15 @@ from seqkern.embeddings.mappings import VaryingShift as VaryingShift
 from seqkern.embeddings.outer_products import AugmentedPattern as AugmentedPattern
 from seqkern.embeddings.outer_products import MultipleOuterProducts as MultipleOuterProducts
 from seqkern.embeddings.outer_products import OuterProduct as OuterProduct
+from seqkern.embeddings.preparation import FramePreparation as FramePreparation
+from seqkern.embeddings.quantiles import IntervalQuantiles as IntervalQuantiles
 from seqkern.embeddings.scores import ScoreVectors as ScoreVectors
 from seqkern.embeddings.scores import UtteranceMixtures as UtteranceMixtures
 from seqkern.embeddings.segments import SegmentModel as SegmentModel
 from seqkern.embeddings.supervectors import BackgroundStatistics as BackgroundStatistics
 from seqkern.embeddings.supervectors import Supervector as Supervector
 from seqkern.embeddings.views import Views as Views
+from seqkern.engine.adapted import Adapted as Adapted
 from seqkern.engine.model import Model as Model
 from seqkern.engine.model import load_model as load_model
 from seqkern.engine.model import save_model as save_model

@@ -4,7 +4,7 @@ from sklearn.datasets import make_blobs
 from sklearn.linear_model import Ridge
 
 from seqkern.classifiers.kernel_sum_svm import KernelSumSVM
-from seqkern.classifiers.least_squares import solve_on_gram, solve_on_rows
+from seqkern.classifiers.least_squares import solve_exactly, solve_iteratively
 from seqkern.core.errors import SeqkernError
 
 
@@ -16,7 +16,7 @@ def views(sizes, spread=3.0):
 
 def test_scores_are_weighted_ridge_regression_on_the_scaled_views():
     X, y = views([30, 10, 5])
-    columns = [np.ones((45, 1))]
+    columns = [np.full((45, 1), 0.5)]
     for name in X[0]:
         centred = np.array([item[name] for item in X]) - np.mean([item[name] for item in X], axis=0)
         scale = centred.std(axis=0) * np.sqrt(40) if name == "noise" else np.sqrt(centred.var(axis=0).sum())
@@ -24,12 +24,12 @@ def test_scores_are_weighted_ridge_regression_on_the_scaled_views():
     ridge = Ridge(1 / 4, fit_intercept=False).fit(
         np.hstack(columns), np.eye(3)[y] - 1 / 3, 15 / np.bincount(y)[y]
     )
-    ours = KernelSumSVM(4.0, view_weights=1.0, standardize=["noise"]).fit(X, y)
+    ours = KernelSumSVM(4.0, view_weights=1.0, standardize=["noise"], bound=None).fit(X, y)
     np.testing.assert_allclose(ours.class_scores(X), ridge.predict(np.hstack(columns)), atol=1e-4)
 
 
 def test_a_view_of_noise_gets_little_weight():
-    X, y = views([30, 30, 30], spread=25)
+    X, y = views([100, 100, 100], spread=25)
     assert KernelSumSVM().fit(X, y).chosen_["weights"]["noise"] < 0.25
 
 
@@ -37,8 +37,12 @@ def test_conjugate_gradients_reach_the_exact_solution():
     rng = np.random.default_rng(0)
     rows, goals, penalties = rng.normal(size=(50, 20)), rng.normal(size=(50, 3)), rng.uniform(1, 5, 50)
     blocks = np.split(rows.astype(np.float32), [7, 30])
-    expected = solve_on_gram(rows @ rows.T, goals, penalties)
-    np.testing.assert_allclose(solve_on_rows(blocks, goals, penalties), expected, atol=0.02)
+    expected = np.linalg.solve(rows @ rows.T + 1 + np.diag(1 / penalties), goals)
+    np.testing.assert_allclose(solve_exactly(blocks, goals, penalties), expected, atol=1e-3)
+    # The rows are rounded to bytes, which keeps two digits.
+    assert np.linalg.norm(solve_iteratively(blocks, goals, penalties) - expected) < 0.02 * np.linalg.norm(
+        expected
+    )
 
 
 def test_past_the_gram_limit_every_example_still_counts():

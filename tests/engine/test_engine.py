@@ -12,7 +12,7 @@ from toy import METHODS, NEED_AUDIO, strokes, workflow_predictions, write_stroke
 import seqkern
 from seqkern import SeqkernError, Utterance
 from seqkern.classifiers import gram_svm, kernel_sum_svm, score_svm
-from seqkern.core.folds import inner_folds
+from seqkern.core.folds import held_out_groups, inner_folds
 from seqkern.engine import model, search
 
 
@@ -58,7 +58,13 @@ def test_every_inner_fold_keeps_speakers_and_copies_together(name, known, monkey
         calls.append([set(own[train]) & set(own[test]) for train, test in folds])
         return folds
 
-    for module in (gram_svm, kernel_sum_svm, score_svm, model, search):
+    def watched_groups(labels, records):
+        left_out, own = held_out_groups(labels, records), groups[[round(record.onset) for record in records]]
+        calls.append([set(own[left_out == each]) & set(own[left_out != each]) for each in set(left_out)])
+        return left_out
+
+    monkeypatch.setattr(kernel_sum_svm, "held_out_groups", watched_groups)
+    for module in (gram_svm, score_svm, model, search):
         monkeypatch.setattr(module, "inner_folds", watched)
     records = [
         Utterance(X[row % len(X)], speaker=None if known == "copies" else speakers[row], onset=row)

@@ -11,7 +11,7 @@ import seqkern
 from seqkern.methods.catalogue import find_method
 
 STEPS = [step.model_dump() for step in find_method("gmm").steps]
-REQUIRED = {"Model": {"steps": STEPS}, "Search": {"steps": STEPS, "grid": {}}}
+REQUIRED = {"Model": {"steps": STEPS}, "Search": {"steps": STEPS, "grid": {}}, "Adapted": {"step": STEPS[-1]}}
 # The checks that don't feed an estimator a matrix. Those that take one get the whole suite in their own tests.
 CHECKS = [
     estimator_checks.check_estimator_cloneable,

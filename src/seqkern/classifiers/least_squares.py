@@ -3,13 +3,15 @@
 The added one stands for the intercept. `goals` and `dual` are `(n_examples, n_classes)`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial, reduce
 
 import numpy as np
 import scipy.linalg
 
 from seqkern.core.records import Array
-from seqkern.core.threads import thread_map
+from seqkern.core.threads import one_blas_thread, thread_map
+from seqkern.kernels.vectors import symmetric_products
 
 TOLERANCE = 1e-3
 # Stopping early only regularises, and bounds the time.
@@ -18,15 +20,24 @@ MAX_ITERATIONS = 150
 TINY = 1e-100
 
 
-def solve_on_gram(gram: Array, goals: Array, penalties: Array) -> Array:
-    """The exact solution, from the Gram matrix."""
-    system = gram.astype(np.float64) + 1
+def system_of(gram: Array, penalties: Array) -> Array:
+    system = np.add(gram, 1, dtype=np.float64)
     system[np.diag_indices_from(system)] += 1 / penalties
-    return scipy.linalg.cho_solve(scipy.linalg.cho_factor(system.T, overwrite_a=True), goals)
+    return system
 
 
-def solve_on_rows(rows: Sequence[Array], goals: Array, penalties: Array) -> Array:
-    """The solution for the linear kernel by conjugate gradients, from the examples' vectors in blocks."""
+def solve_exactly(rows: Sequence[Array], goals: Array, penalties: Array) -> Array:
+    """The solution for the linear kernel from its Gram matrix, given the examples' vectors in blocks."""
+    system = system_of(symmetric_products(rows), penalties)
+    with one_blas_thread():
+        return scipy.linalg.cho_solve(
+            scipy.linalg.cho_factor(system.T, overwrite_a=True, check_finite=False), goals
+        )
+
+
+def solve_iteratively(blocks_of_rows: Iterable[Array], goals: Array, penalties: Array) -> Array:
+    """The same by conjugate gradients, in time and memory that are linear in the number of examples."""
+    rows = list(map(_in_bytes, blocks_of_rows))
     dual, residual, direction = np.zeros_like(goals), goals.copy(), goals.copy()
     first = error = np.square(residual).sum(axis=0)
     for _ in range(MAX_ITERATIONS):
@@ -41,15 +52,22 @@ def solve_on_rows(rows: Sequence[Array], goals: Array, penalties: Array) -> Arra
     return dual
 
 
-def combine_rows(rows: Sequence[Array], dual: Array) -> Array:
-    """`vstack(rows).T @ dual` in float32, with the blocks added in float64."""
-    parts = np.split(dual.astype(np.float32), np.cumsum([len(block) for block in rows[:-1]], dtype=int))
-    total = np.zeros((dual.shape[1], rows[0].shape[1]))
-    for product in thread_map(lambda index: parts[index].T @ rows[index], range(len(rows))):
-        total += product
-    return np.ascontiguousarray(total.T, dtype=np.float32)
+def combine_rows(products: Iterable[Array]) -> Array:
+    """`vstack(rows).T @ dual` in float32, from each block's `dual.T @ rows`, which are added in float64."""
+    return np.ascontiguousarray(reduce(partial(np.add, dtype=np.float64), products).T, dtype=np.float32)
 
 
-def _gram_times(rows: Sequence[Array], dual: Array) -> Array:
-    weights = combine_rows(rows, dual)
-    return np.vstack(list(thread_map(lambda block: block @ weights, rows)))
+def _in_bytes(block: Array) -> tuple[Array, Array]:
+    """A block as int8 with a step for each column. Rounding changes a product by far less than the tolerance."""
+    steps = np.maximum(np.abs(block).max(axis=0), 1e-30) / 127
+    return np.rint(block / steps).astype(np.int8), steps
+
+
+def _gram_times(rows: Sequence[tuple[Array, Array]], dual: Array) -> Array:
+    parts = np.split(dual.astype(np.float32), np.cumsum([len(block) for block, _ in rows[:-1]], dtype=int))
+    weights = combine_rows(
+        thread_map(lambda i: parts[i].T @ rows[i][0].astype(np.float32) * rows[i][1], range(len(rows)))
+    )
+    return np.vstack(
+        list(thread_map(lambda row: row[0].astype(np.float32) @ (row[1][:, None] * weights), rows))
+    )

@@ -11,7 +11,7 @@ from seqkern.core.arrays import vector_matrix
 from seqkern.core.base import SequenceClassifier
 from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import Fold, inner_folds
-from seqkern.core.parameters import Count, Seed
+from seqkern.core.parameters import Count, Positive, Seed
 from seqkern.core.protocols import Metric
 from seqkern.core.records import Array, Sequences
 from seqkern.kernels.vectors import kernel_settings, rescale, unit_scaling, vector_grams
@@ -46,6 +46,9 @@ class ScoreVectorSVM(SequenceClassifier):
         The degree of the polynomial kernel.
     standardize : bool, default=True
         Give every feature the same variance. Turn it off where their scales mean something.
+    bound : float or None, default=4.0
+        No standardised value may lie more deviations than this from the mean. A feature that hardly varied in
+        training could otherwise outweigh all the others.
     class_weight : {"balanced"} or None, default="balanced"
         "balanced" gives every class the same total penalty, and None gives every sequence the same.
     metric : {"uar", "accuracy"}, default="uar"
@@ -83,6 +86,7 @@ class ScoreVectorSVM(SequenceClassifier):
         gammas: Grid = (0.25,),
         degree: Count = 3,
         standardize: bool = True,
+        bound: Positive | None = 4.0,
         class_weight: ClassWeight = "balanced",
         metric: Metric = "uar",
         random_state: Seed = 0,
@@ -94,6 +98,7 @@ class ScoreVectorSVM(SequenceClassifier):
         self.gammas = gammas
         self.degree = degree
         self.standardize = standardize
+        self.bound = bound
         self.class_weight = class_weight
         self.metric = metric
         self.random_state = random_state
@@ -118,6 +123,7 @@ class ScoreVectorSVM(SequenceClassifier):
             gammas=self.chosen_.get("gamma", 1.0),
             degree=self.degree,
             standardize=self.standardize,
+            bound=self.bound,
             class_weight=self.class_weight,
             random_state=self.random_state,
         ).fit(_likelihoods(scores, self.top_score_, self.chosen_["scale"]), targets)
@@ -135,7 +141,9 @@ class ScoreVectorSVM(SequenceClassifier):
     ) -> Iterator[Array]:
         scores = self._columns(scores, train)
         vectors = _likelihoods(scores, scores[train].max(), scale)
-        rows = rescale(vectors, *unit_scaling(vectors[train], self.standardize))
+        rows = rescale(
+            vectors, *unit_scaling(vectors[train], self.standardize), self.bound if self.standardize else None
+        )
         return vector_grams(rows, rows, settings)
 
     def _columns(self, scores: Array, train: Array) -> Array:

@@ -8,7 +8,7 @@ from pydantic import Field
 from seqkern.classifiers.gram_svm import GramSVM
 from seqkern.classifiers.svm_tuning import ClassWeight, Grid, Setting, listed
 from seqkern.core.arrays import vector_matrix
-from seqkern.core.parameters import Count, Seed
+from seqkern.core.parameters import Count, Positive, Seed
 from seqkern.core.protocols import Metric
 from seqkern.core.records import Array, Sequences
 from seqkern.kernels.vectors import VectorKernel, kernel_settings, rescale, unit_scaling, vector_grams
@@ -37,6 +37,9 @@ class SVM(GramSVM):
         The degree of the polynomial kernel.
     standardize : bool, default=True
         Give every feature the same variance. Turn it off where their scales mean something.
+    bound : float or None, default=4.0
+        No standardised value may lie more deviations than this from the mean. A feature that hardly varied in
+        training could otherwise outweigh all the others.
     class_weight : {"balanced"} or None, default="balanced"
         "balanced" gives every class the same total penalty, and None gives every sequence the same.
     metric : {"uar", "accuracy"}, default="uar"
@@ -69,6 +72,7 @@ class SVM(GramSVM):
         gammas: Grid = (0.25, 1.0),
         degree: Count = 3,
         standardize: bool = True,
+        bound: Positive | None = 4.0,
         class_weight: ClassWeight = "balanced",
         metric: Metric = "uar",
         max_exact: Count = 8000,
@@ -79,6 +83,7 @@ class SVM(GramSVM):
         self.gammas = gammas
         self.degree = degree
         self.standardize = standardize
+        self.bound = bound
         self.class_weight = class_weight
         self.metric = metric
         self.max_exact = max_exact
@@ -87,10 +92,15 @@ class SVM(GramSVM):
     def _training_rows(self, X: Sequences, targets: Array) -> Array:
         vectors = vector_matrix(X)
         self.mean_, self.factors_ = unit_scaling(vectors, self.standardize)
-        return rescale(vectors, self.mean_, self.factors_)
+        return self._rows(vectors)
 
     def _rows(self, X: Sequences) -> Array:
-        return rescale(vector_matrix(X, len(self.mean_)), self.mean_, self.factors_)
+        return rescale(
+            vector_matrix(X, len(self.mean_)),
+            self.mean_,
+            self.factors_,
+            self.bound if self.standardize else None,
+        )
 
     def _settings(self) -> list[Setting]:
         return kernel_settings(listed(self.kernels), listed(self.gammas), self.degree)

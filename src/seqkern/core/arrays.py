@@ -112,6 +112,11 @@ def is_missing(value: Any) -> bool:
         return True
 
 
+def by_sequence(parts: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Named arrays that each have a row a sequence, as one dict for each sequence."""
+    return [dict(zip(parts, row, strict=True)) for row in zip(*parts.values(), strict=True)]
+
+
 def kind_of(arrays: Sequence[Any]) -> Kind:
     """What plain arrays hold, where they are known not to be audio."""
     if isinstance(arrays[0], Mapping):

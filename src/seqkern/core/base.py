@@ -49,6 +49,11 @@ class SequenceEstimator(Estimator):
     stage: ClassVar[Literal["features", "codebook", "embed"] | None] = None
     after_fit: ClassVar[tuple[str, ...]] = ()
 
+    @property
+    def notes(self) -> list[str]:
+        """What a user should know about the choices that `fit` made. `evaluate` and `train` pass it on."""
+        return []
+
     def source_files(self) -> list[str]:
         """Name the files that results depend on, apart from those that a parameter names.
 

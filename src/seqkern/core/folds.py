@@ -46,6 +46,18 @@ def inner_folds(labels: Array, X: Sequences, n_folds: int, seed: int | None) -> 
     return []
 
 
+def held_out_groups(labels: Array, X: Sequences) -> Array:
+    """Groups to leave out one at a time: speakers, unless most sequences would take their class with them."""
+    groups = groups_of(X)
+    return groups if learnable(labels, groups).mean() > 0.5 else groups_of(X, by_speaker=False)
+
+
+def learnable(labels: Array, groups: Array) -> Array:
+    """For each sequence, whether its class is found outside its own group."""
+    targets = np.unique(labels, return_inverse=True)[1]
+    return np.bincount(np.unique(np.c_[targets, groups], axis=0)[:, 0])[targets] > 1
+
+
 def groups_of(X: Sequences, by_speaker: bool = True) -> Array:
     """A number for each sequence, shared by those that a fold must not part."""
     records = records_of(X)

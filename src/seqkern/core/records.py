@@ -133,6 +133,12 @@ class Utterance:
         The frames' timing and column names.
     tie : str, optional
         Records with the same tie, such as copies of one recording, are never split between folds.
+    copy : int, default=0
+        Above 0 for a degraded copy that a front end made for training.
+    level : float, optional
+        How loud the recording was, in dB, where the front end has taken that out of `data`.
+    cohort : str, optional
+        The group whose other sequences an adapting classifier may look at, without their labels.
 
     Examples
     --------
@@ -148,6 +154,9 @@ class Utterance:
     kind: Kind | None = None
     framing: Framing = Framing()
     tie: str | None = None
+    copy: int = 0
+    level: float | None = None
+    cohort: str | None = None
 
 
 def records_of(X: Sequences) -> list[Utterance]:

@@ -1,69 +1,105 @@
 """The embedding of `auto`: several vectors a sequence, one for each kernel."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field
 from sklearn.utils.validation import check_is_fitted
 
-from seqkern.core.arrays import frame_arrays
+from seqkern.core.arrays import by_sequence, frame_arrays
 from seqkern.core.base import SequenceTransformer
 from seqkern.core.parameters import Count, Seed, Whole, check_parameters
-from seqkern.core.records import Array, Sequences, with_data
-from seqkern.core.threads import blocks, thread_map
+from seqkern.core.records import Array, Sequences, records_of, take, with_data
+from seqkern.core.threads import blocks, one_blas_thread, thread_map
+from seqkern.embeddings.convolutions import RandomConvolutions
 from seqkern.embeddings.fisher import SEQUENCES_A_TASK, SubspaceFisherVectors
+from seqkern.embeddings.preparation import FramePreparation
+from seqkern.embeddings.quantiles import IntervalQuantiles
+from seqkern.embeddings.resampling import resample_frames
 from seqkern.embeddings.summaries import contour_statistics, log_moments, relative_time
 from seqkern.features.scaling import Standardize
 from seqkern.features.spectra import with_deltas
 
-View = Literal["fisher", "covariance", "statistics"]
+View = Literal[
+    "fisher",
+    "centred",
+    "slow",
+    "outline",
+    "covariance",
+    "statistics",
+    "convolutions",
+    "excess",
+    "quantiles",
+    "level",
+]
+FOR_AUDIO: list[View] = ["fisher", "centred", "slow", "covariance", "statistics", "convolutions", "level"]
+FOR_SERIES: list[View] = ["fisher", "outline", "covariance", "convolutions", "excess", "quantiles"]
 
+# What each Fisher view makes of a sequence before its mixtures see it.
+_FISHER_INPUTS: dict[str, Callable[[Array], Array]] = {
+    "fisher": lambda frames: frames,
+    "centred": lambda frames: frames - frames.mean(axis=0),
+    "slow": lambda frames: resample_frames(frames, max(len(frames) // 4, 2)),
+    "outline": lambda frames: resample_frames(frames, 32),
+}
 # Scales and mixtures are learnt from a random sample of sequences with about this many values in all.
 MAX_TRAINING_VALUES = 10_000_000
+# For more sequences than this, the vectors get shorter, so that they take no more memory.
+MOST_AT_FULL_SIZE = 22_000
 COVARIANCE_AXES, COVARIANCE_FLOOR = 48, 0.05
+LEVEL_STEPS = 16
 
 
 class Views(SequenceTransformer):
     """Frames of any kind and in any units to a dict of vectors, one for each kernel of `KernelSumSVM`.
 
-    Frames are joined by their deltas and accelerations, and standardised.
-
     Parameters
     ----------
-    views : sequence of {"fisher", "covariance", "statistics"}, default=("fisher", "covariance", "statistics")
-        "fisher" is `SubspaceFisherVectors`, which takes the other parameters. "covariance" is the log-
-        Euclidean covariance along the leading principal axes. "statistics" has each feature's mean,
-        deviation, extremes, slope and bend.
+    views : sequence of str, optional
+        "fisher" is `SubspaceFisherVectors` of the frames with their deltas. "centred" is the same about each
+        sequence's mean, "slow" at a quarter of the frame rate, and "outline" at 32 frames a sequence.
+        "covariance" is the log-Euclidean covariance, and "statistics" has each feature's mean, deviation,
+        extremes, slope and bend. "convolutions" and "excess" come from `RandomConvolutions`, and "quantiles" from
+        `IntervalQuantiles`. "level" is how loud the recording was. By default, frames that a front end made from
+        audio get one choice of these, and series another.
     n_subspaces : int, default=24
-        The number of mixtures behind the Fisher vectors.
+        The number of mixtures behind "fisher". The other Fisher views have half as many.
     n_features : int, default=10
-        How many features each mixture draws. With fewer to draw from, some come again at other lags.
+        How many features each mixture draws.
     n_components : int, default=32
         The number of diagonal Gaussians in each mixture.
     max_lag : int, default=6
-        How far, in frames, a drawn feature may be shifted. The mixtures' own limits rise evenly from 0 to
-        this.
+        How far, in frames, a drawn feature may be shifted.
     time : bool, default=True
         Give the mixtures each frame's relative place in its sequence as a further feature.
+    n_convolutions : int, default=2000
+        The number of random convolutions.
     random_state : int, RandomState or None, default=0
         Seeds every random choice, so that a fit can be repeated.
 
+    Attributes
+    ----------
+    views_ : list of str
+        The views that are made.
+
     Examples
     --------
-    >>> list(seqkern.Views(n_subspaces=2).fit_transform(X)[0])
-    ['fisher', 'covariance', 'statistics']
+    >>> sorted(seqkern.Views(n_subspaces=2).fit_transform(X)[0])
+    ['convolutions', 'covariance', 'excess', 'fisher', 'outline', 'quantiles']
     """
 
     def __init__(
         self,
-        views: Annotated[Sequence[View], Field(min_length=1)] = ("fisher", "covariance", "statistics"),
+        views: Annotated[Sequence[View], Field(min_length=1)] | None = None,
         *,
         n_subspaces: Count = 24,
         n_features: Count = 10,
         n_components: Count = 32,
         max_lag: Whole = 6,
         time: bool = True,
+        n_convolutions: Count = 2000,
         random_state: Seed = 0,
     ) -> None:
         self.views = views
@@ -72,49 +108,97 @@ class Views(SequenceTransformer):
         self.n_components = n_components
         self.max_lag = max_lag
         self.time = time
+        self.n_convolutions = n_convolutions
         self.random_state = random_state
 
     def fit(self, X: Sequences, y: Any = None) -> Self:
         check_parameters(self)
-        arrays = frame_arrays(X)
+        arrays, records = frame_arrays(X), records_of(X)
+        levels = [record.level for record in records if record.level is not None]
+        is_series = records[0].framing.front_end is None
+        views = self.views or (FOR_SERIES if is_series else FOR_AUDIO)
+        self.views_ = [view for view in views if view != "level" or levels]
+        self.levels_ = np.linspace(min(levels), max(levels), LEVEL_STEPS) if levels else None
         order = np.random.default_rng(self._seed).permutation(len(arrays))
         count = 1 + np.searchsorted(np.cumsum([arrays[index].size for index in order]), MAX_TRAINING_VALUES)
-        sample = [arrays[index] for index in order[:count]]
-        # Deltas are taken in float32, so a large offset has to go first.
-        self.static_scaling_ = Standardize().fit(sample)
-        self.scaling_ = Standardize().fit(self._with_deltas(sample))
-        sample = self.scaling_.transform(self._with_deltas(sample))
-        self.axes_ = self.fisher_ = None
-        if "covariance" in self.views:
-            frames = np.concatenate(sample)
-            [(_, axes)] = thread_map(lambda f: np.linalg.eigh(f.T @ f), [frames])
-            self.axes_ = np.ascontiguousarray(axes[:, -COVARIANCE_AXES:])
-        if "fisher" in self.views:
-            options = {name: value for name, value in self.get_params().items() if name != "views"}
-            self.fisher_ = SubspaceFisherVectors(**options).fit(sample)
+        sample, size = take(arrays, order[:count]), min(MOST_AT_FULL_SIZE / len(arrays), 1)
+
+        self.preparation_ = FramePreparation(compress=is_series, random_state=self._seed).fit(sample)
+        plain, tamed = self.preparation_.both_forms(sample)
+        self.scaling_ = Standardize().fit(_with_deltas(tamed))
+        self.axes_ = self._principal_axes(tamed) if "covariance" in self.views_ else None
+        self.fishers_ = {
+            view: self._fit_fisher(view, tamed, size) for view in self.views_ if view in _FISHER_INPUTS
+        }
+        self.convolutions_ = self.quantiles_ = None
+        if {"convolutions", "excess"} & set(self.views_):
+            n_convolutions, excess = math.ceil(size * self.n_convolutions), "excess" in self.views_
+            self.convolutions_ = RandomConvolutions(
+                n_convolutions, excess=excess, random_state=self._seed
+            ).fit(plain)
+        if "quantiles" in self.views_:
+            self.quantiles_ = IntervalQuantiles(random_state=self._seed).fit(plain)
         return self
 
     def transform(self, X: Sequences) -> Any:
         check_is_fitted(self)
-        arrays = frame_arrays(X, len(self.static_scaling_.mean_))
-        parts = thread_map(lambda part: self._embed(arrays[part]), blocks(len(arrays), SEQUENCES_A_TASK))
+        arrays, levels = frame_arrays(X, self.preparation_.n_features_in_), [r.level for r in records_of(X)]
+        parts = thread_map(
+            lambda some: self._embed(arrays[some], levels[some]), blocks(len(arrays), SEQUENCES_A_TASK)
+        )
         return with_data(X, [views for part in parts for views in part], "parts")
 
-    def _with_deltas(self, arrays: list[Array]) -> list[Array]:
-        return [
-            with_deltas(frames.astype(np.float32), 2) for frames in self.static_scaling_.transform(arrays)
-        ]
+    def _principal_axes(self, tamed: list[Array]) -> Array:
+        frames = np.concatenate(self.scaling_.transform(_with_deltas(tamed)))
+        with one_blas_thread():
+            return np.ascontiguousarray(np.linalg.eigh(frames.T @ frames)[1][:, -COVARIANCE_AXES:])
 
-    def _embed(self, arrays: list[Array]) -> list[dict[str, Array]]:
-        arrays = self.scaling_.transform(self._with_deltas(arrays))
-        views = {}
-        if self.fisher_ is not None:
-            views["fisher"] = self.fisher_.transform(arrays)
+    def _fit_fisher(self, view: str, tamed: list[Array], size: float) -> list[Any]:
+        arrays = _with_deltas(map(_FISHER_INPUTS[view], tamed))
+        scaling = self.scaling_ if view == "fisher" else Standardize().fit(arrays)
+        fisher = SubspaceFisherVectors(
+            math.ceil(size * self.n_subspaces / (1 if view == "fisher" else 2)),
+            n_features=self.n_features,
+            n_components=self.n_components,
+            max_lag=self.max_lag,
+            time=self.time,
+            random_state=None if self._seed is None else self._seed + list(_FISHER_INPUTS).index(view),
+        )
+        return [scaling, fisher.fit(scaling.transform(arrays))]
+
+    def _embed(self, arrays: list[Array], levels: list[Any]) -> list[dict[str, Array]]:
+        plain, tamed = self.preparation_.both_forms(arrays)
+        moving = self.scaling_.transform(_with_deltas(tamed))
+        views: dict[str, Any] = {}
+        for view, (scaling, fisher) in self.fishers_.items():
+            own = (
+                moving
+                if view == "fisher"
+                else scaling.transform(_with_deltas(map(_FISHER_INPUTS[view], tamed)))
+            )
+            views[view] = fisher.transform(own)
         if self.axes_ is not None:
-            timed = (np.column_stack([frames @ self.axes_, relative_time(len(frames))]) for frames in arrays)
+            timed = (np.column_stack([frames @ self.axes_, relative_time(len(frames))]) for frames in moving)
             views["covariance"] = np.array(
                 [log_moments(frames, COVARIANCE_FLOOR) for frames in timed], np.float32
             )
-        if "statistics" in self.views:
-            views["statistics"] = np.array([contour_statistics(frames) for frames in arrays])
-        return [dict(zip(views, vectors, strict=True)) for vectors in zip(*views.values(), strict=True)]
+        if "statistics" in self.views_:
+            views["statistics"] = np.array([contour_statistics(frames) for frames in moving])
+        if self.convolutions_ is not None:
+            pooled = self.convolutions_.transform(plain)
+            views |= {view: [each[view] for each in pooled] for view in pooled[0] if view in self.views_}
+        if self.quantiles_ is not None:
+            views["quantiles"] = self.quantiles_.transform(plain)
+        if self.levels_ is not None and "level" in self.views_:
+            views["level"] = _bumps(np.array(levels, float), self.levels_)
+        return by_sequence(views)
+
+
+def _with_deltas(arrays: Iterable[Array]) -> list[Array]:
+    return [with_deltas(frames, 2) for frames in arrays]
+
+
+def _bumps(levels: Array, steps: Array) -> Array:
+    """How near each level is to each of the `steps`, so that a linear kernel can tell any number of levels apart."""
+    width = max(steps[2] - steps[0], 0.5)
+    return np.exp(-0.5 * ((levels.clip(steps[0], steps[-1])[:, None] - steps) / width) ** 2)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any, TypeAlias
 
@@ -15,10 +15,11 @@ from seqkern.core.records import Array, Utterance, anonymous, identified, take
 from seqkern.engine.nodes import Node, Stage
 from seqkern.evaluation.score_table import ScoreTable
 from seqkern.features.base import BaseFrontEnd
+from seqkern.io import audio
 from seqkern.io.packing import pack_records, unpack_records
 from seqkern.io.store import Store
 from seqkern.methods.building import build_step
-from seqkern.methods.foreign import class_scores
+from seqkern.methods.foreign import class_scores, notes_of
 
 # Seconds spent so far, by stage. `once` is for the steps that all folds share.
 Seconds: TypeAlias = dict[str, float]
@@ -26,11 +27,16 @@ Seconds: TypeAlias = dict[str, float]
 
 @dataclass
 class Output:
-    """What a node made of a fold's two sides. For a shared node, `train` is the whole corpus."""
+    """What a node made of a fold's two sides. For a shared node, `train` is the whole corpus.
+
+    `rows` gives the corpus's row behind each record of `train`. A degraded copy repeats its original's.
+    """
 
     train: list[Utterance]
+    rows: Array
     test: list[Utterance]
     seconds: Seconds
+    notes: list[str] = field(default_factory=list)
     estimator: Any = None
     outcome: dict[str, Any] | None = None
 
@@ -93,7 +99,9 @@ class Engine:
         """The held-out scores of each classifier's node."""
         outcomes: dict[str, list[Any]] = {node.key: [] for node in nodes}
         for node, fold, output in self.run({node.key: node for node in nodes}.values()):
-            outcomes[node.key].append((output.outcome or {}) | {"seconds": output.seconds})
+            outcomes[node.key].append(
+                (output.outcome or {}) | {"seconds": output.seconds, "notes": output.notes}
+            )
             if progress:
                 progress(node, fold)
         return [ScoreTable.of(outcomes[node.key]) for node in nodes]
@@ -109,31 +117,33 @@ class Engine:
         """A node's output for the two sides of a fold. None stands for the corpus itself."""
         if node and node.per_fold:
             return self._hold(node, fold, lambda: self._fold_output(node, fold))
-        whole, (train, test) = self._whole(node), self.folds[fold]
-        sides = [take(whole.train, train), take(whole.train, test)]
+        whole, (train_rows, test_rows) = self._whole(node), self.folds[fold]
+        if node and self._needs_another_band(node, whole, fold):
+            return self._hold(node, fold, lambda: self._fit_step(node, fold))
+        trained = np.flatnonzero(np.isin(whole.rows, train_rows))
+        originals = np.unique(whole.rows, return_index=True)[1]
+        sides = [take(whole.train, trained), take(whole.train, originals[test_rows])]
         if node and node.has_columns:
-            sides = [[replace(record, data=record.data[train]) for record in side] for side in sides]
-        return replace(whole, train=identified(sides[0], take(self.records, train)), test=sides[1])
+            sides = [[replace(record, data=record.data[trained]) for record in side] for side in sides]
+        rows = whole.rows[trained]
+        return replace(whole, train=identified(sides[0], take(self.records, rows)), rows=rows, test=sides[1])
 
     def shared_part(self, node: Node, part: int) -> Output:
         """A shared node's output for one part of the sequences."""
-        n_parts = self.part_count(node)
-        rows = np.array_split(np.arange(len(self.records)), n_parts)[part]
         if stored := self._load(node, part):
-            return Output(
-                unpack_records(stored["output"], anonymous(take(self.records, rows))), [], stored["seconds"]
-            )
-        source = self._whole(node.parent)
-        started = time.perf_counter()
+            return self._restored(stored, [], anonymous)
+        source, n_parts = self._whole(node.parent), self.part_count(node)
+        places, started = np.array_split(np.arange(len(source.train)), n_parts)[part], time.perf_counter()
         estimator = build_step(node.step, self._context).fit(source.train)
-        # A front end keeps each recording's features, so only another job needs them in one piece.
-        by_recording = self.cache and node.keyed and isinstance(estimator, BaseFrontEnd)
-        extra = {"store": self.cache.features} if self.cache and by_recording else {}
-        made = estimator.transform(take(source.train, rows), **extra) if len(rows) else []
+        made, origins = self._transformed(node, estimator, take(source.train, places))
         seconds = {"once": source.seconds["once"] / n_parts + time.perf_counter() - started}
-        if not by_recording or (self.cache and self.cache.stage):
-            self._save(node, part, lambda: {"output": pack_records(made), "seconds": seconds})
-        return Output(made, [], seconds, estimator)
+        output = Output(
+            made, source.rows[places][origins], [], seconds, [*source.notes, *notes_of(estimator)], estimator
+        )
+        # A front end keeps each recording's features, so only another job needs them in one piece.
+        if not isinstance(estimator, BaseFrontEnd) or (self.cache and self.cache.stage):
+            self._save(node, part, output)
+        return output
 
     def part_count(self, node: Node) -> int:
         """How many results a node has: one a fold, or one for each part of the sequences."""
@@ -147,49 +157,67 @@ class Engine:
 
     def _whole(self, node: Node | None) -> Output:
         if node is None:
-            return Output(anonymous(self.records), [], {"once": 0.0})
+            return Output(anonymous(self.records), np.arange(len(self.records)), [], {"once": 0.0})
 
         def join() -> Output:
             parts = [self.shared_part(node, part) for part in range(self.part_count(node))]
-            seconds = {"once": sum(part.seconds["once"] for part in parts)}
-            return Output(
-                [record for part in parts for record in part.train], [], seconds, parts[0].estimator
+            return replace(
+                parts[0],
+                train=[record for part in parts for record in part.train],
+                rows=np.concatenate([part.rows for part in parts]),
+                seconds={"once": sum(part.seconds["once"] for part in parts)},
             )
 
         return self._hold(node, None, join)
 
+    def _transformed(self, node: Node, estimator: Any, X: list[Utterance]) -> tuple[list[Utterance], Array]:
+        """Training records through a step, and the place in `X` that each output came from."""
+        if X and isinstance(estimator, BaseFrontEnd):
+            return estimator.transform_with_copies(
+                X, self.cache.features if self.cache and node.keyed else None
+            )
+        return estimator.transform(X) if X else [], np.arange(len(X))
+
+    def _needs_another_band(self, node: Node, whole: Output, fold: int) -> bool:
+        """Whether the fold's training side alone would have led the front end to another rate than all did."""
+        shared = whole.train[0].framing.front_end
+        if node.parent or not getattr(shared, "widen", False) or shared.lowest_rate_ <= audio.DEFAULT_RATE:
+            return False
+        own = build_step(node.step, self._context).fit(take(self.records, self.folds[fold][0]))
+        return own.sample_rate_ != shared.sample_rate_
+
     def _hold(self, node: Node, fold: int | None, make: Callable[[], Output]) -> Output:
         """The output from memory, or from `make` once everything that doesn't lead to it has been let go."""
         if (node.key, fold) not in self._held:
-            needed = {(each.key, fold if each.per_fold else None) for each in node.lineage}
+            needed = {(each.key, part) for each in node.lineage for part in (fold, None)}
             self._held = {key: output for key, output in self._held.items() if key in needed}
             output = make()
             self._held[node.key, fold] = output
         return self._held[node.key, fold]
 
     def _fold_output(self, node: Node, fold: int) -> Output:
-        train_rows, test_rows = self.folds[fold]
         if stored := self._load(node, fold):
-            made = Output([], [], stored["seconds"], stored.get("codebook"), stored.get("outcome"))
-            if "train" in stored:
-                made.train = unpack_records(stored["train"], take(self.records, train_rows))
-                made.test = unpack_records(stored["test"], anonymous(take(self.records, test_rows)))
-            return made
+            return self._restored(stored, self.folds[fold][1], list)
         made = self._quantise(node, fold) if node.stage == "quantise" else self._fit_step(node, fold)
-        self._save(node, fold, lambda: _storable(node, made))
+        self._save(node, fold, made)
         return made
 
     def _fit_step(self, node: Node, fold: int) -> Output:
-        source, (train_rows, test_rows) = self.output(node.parent, fold), self.folds[fold]
-        y, started = self.labels[train_rows], time.perf_counter()
+        source = self.output(node.parent, fold)
+        y, started = self.labels[source.rows], time.perf_counter()
         estimator = self._fitted(node, source.train, y)
-        made = Output([], [], {}, estimator)
+        made = Output([], source.rows, [], {}, [*source.notes, *notes_of(estimator)], estimator)
         if node.stage != "train" and not node.only_fits:
-            made.train, made.test = (
-                estimator.transform(side) if side else [] for side in (source.train, source.test)
+            made.train, origins = self._transformed(node, estimator, source.train)
+            made.rows, made.test = (
+                source.rows[origins],
+                estimator.transform(source.test) if source.test else [],
             )
         elif node.stage == "train" and source.test:
-            made.outcome = _outcome(estimator, source, y) | {"rows": test_rows, "n_folds": len(self.folds)}
+            made.outcome = _outcome(estimator, source, y) | {
+                "rows": self.folds[fold][1],
+                "n_folds": len(self.folds),
+            }
         return replace(made, seconds=_spent(source.seconds, node, started))
 
     def _quantise(self, node: Node, fold: int) -> Output:
@@ -200,7 +228,7 @@ class Engine:
             **{name: getattr(wanted, name) for name in node.step.after_fit}
         )
         train, test = codebook.transform(source.train), codebook.transform(source.test) if source.test else []
-        return Output(train, test, _spent(fitted.seconds, node, started), codebook)
+        return Output(train, source.rows, test, _spent(fitted.seconds, node, started), fitted.notes, codebook)
 
     def _fitted(self, node: Node, X: list[Utterance], y: Array) -> Any:
         """Fit, or go on from an estimator of this fold that differs only by fewer iterations."""
@@ -226,9 +254,20 @@ class Engine:
         stored = self.cache.nodes.load(self._name(node, part))
         return stored if self.cache.stage in (None, node.stage) else node.required(stored)
 
-    def _save(self, node: Node, part: int, result: Callable[[], dict[str, Any]]) -> None:
+    def _save(self, node: Node, part: int, made: Output) -> None:
         if self.cache and node.stored:
-            self.cache.nodes.save(self._name(node, part), result())
+            sides = {"train": pack_records(made.train), "test": pack_records(made.test)}
+            self.cache.nodes.save(
+                self._name(node, part), vars(made) | sides | ({} if node.only_fits else {"estimator": None})
+            )
+
+    def _restored(
+        self, stored: dict[str, Any], test_rows: Any, mask: Callable[[Any], list[Utterance]]
+    ) -> Output:
+        """A stored output, back in the corpus's records. Those of its training side go through `mask` first."""
+        train = unpack_records(stored["train"], mask(take(self.records, stored["rows"])))
+        test = unpack_records(stored["test"], anonymous(take(self.records, test_rows)))
+        return replace(Output(**stored), train=train, test=test)
 
 
 def _order(node: Node) -> tuple[list[str], list[str], Any]:
@@ -256,11 +295,3 @@ def _outcome(classifier: Any, source: Output, y: Array) -> dict[str, Any]:
         "chosen": chosen,
         "dimension": dimension,
     }
-
-
-def _storable(node: Node, made: Output) -> dict[str, Any]:
-    if node.stage == "train":
-        return {"outcome": made.outcome, "seconds": made.seconds}
-    if node.only_fits:
-        return {"codebook": made.estimator, "seconds": made.seconds}
-    return {"train": pack_records(made.train), "test": pack_records(made.test), "seconds": made.seconds}

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from seqkern.core.base import SequenceClassifier
 from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import inner_folds
+from seqkern.core.messages import say_notes
 from seqkern.core.parameters import Count, Seed, check_parameters
 from seqkern.core.records import Array, Sequences, Utterance, anonymous
 from seqkern.core.tasks import Classification
@@ -22,7 +23,7 @@ from seqkern.io import audio, storage
 from seqkern.io.inputs import as_known_records, assumed_rate, check_same_kind, is_path
 from seqkern.methods.catalogue import Step
 from seqkern.methods.declaring import declare
-from seqkern.methods.foreign import class_scores
+from seqkern.methods.foreign import class_scores, notes_of
 
 if TYPE_CHECKING:
     from seqkern.data.corpus import Corpus
@@ -86,6 +87,10 @@ class Model(SequenceClassifier):
         self.n_folds = n_folds
         self.random_state = random_state
 
+    @property
+    def notes(self) -> list[str]:
+        return notes_of(self.pipeline_) if hasattr(self, "pipeline_") else []
+
     def fit(self, X: "Sequences | Corpus", y: Any = None) -> Self:
         """Fit the steps on all the data, and the temperature on held-out folds of it.
 
@@ -118,6 +123,7 @@ class Model(SequenceClassifier):
             columns = held_out.columns_of(labels[held_out.rows])
             self.temperature_ = fit_temperature(held_out.scores.astype(np.float64), columns, task)
         self.pipeline_ = engine.fit(node)
+        say_notes(self.notes)
         self.audible_: bool | None = corpus.sample_rate is not None
         self.array_rate_ = corpus.array_rate
         self.training_hashes_ = training_hashes(corpus.table)

@@ -14,7 +14,7 @@ from seqkern.engine.engine import Engine
 from seqkern.engine.nodes import last_node
 from seqkern.methods.catalogue import Step
 from seqkern.methods.declaring import candidates, declare
-from seqkern.methods.foreign import class_scores
+from seqkern.methods.foreign import class_scores, notes_of
 
 
 class Search(SequenceClassifier):
@@ -67,6 +67,10 @@ class Search(SequenceClassifier):
         self.metric = metric
         self.sample_rate = sample_rate
         self.random_state = random_state
+
+    @property
+    def notes(self) -> list[str]:
+        return notes_of(self.pipeline_) if hasattr(self, "pipeline_") else []
 
     def _fit(self, X: Sequences, targets: Array) -> None:
         task, records, labels = Classification(self.metric), records_of(X), self.classes_[targets]

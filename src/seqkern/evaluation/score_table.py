@@ -19,7 +19,8 @@ class ScoreTable:
         folds: The fold that tested it, from 1.
         classes: What the columns of `scores` stand for.
         scores: `(n_lines, n_classes)`, higher for a likelier class, and -inf for one that the fold never saw.
-        facts: For each fold, what training `chosen`, the `dimension` of its vectors, and its `seconds` by stage.
+        facts: For each fold, what training `chosen`, the `dimension` of its vectors, its `seconds` by stage, and
+            its steps' `notes`.
     """
 
     rows: Array
@@ -42,7 +43,10 @@ class ScoreTable:
             np.repeat(np.arange(len(parts)) + 1, [len(part) for part in parts]),
             classes,
             np.vstack(parts),
-            [{name: outcome[name] for name in ("chosen", "dimension", "seconds")} for outcome in outcomes],
+            [
+                {name: outcome[name] for name in ("chosen", "dimension", "seconds", "notes")}
+                for outcome in outcomes
+            ],
         )
 
     @property

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,14 +14,27 @@ from seqkern.core.errors import SeqkernError
 from seqkern.core.keys import code_key, has_code_key, key_of, named_file_states, texts_in
 from seqkern.core.messages import some
 from seqkern.core.parameters import Count, check_parameters, plain
-from seqkern.core.records import Array, Frames, Framing, Kind, Sequences, Utterance, Waveform, with_data
+from seqkern.core.records import (
+    Array,
+    Frames,
+    Framing,
+    Kind,
+    Sequences,
+    Utterance,
+    Waveform,
+    records_of,
+)
 from seqkern.core.threads import blocks, thread_map
+from seqkern.features.degrading import degrade, seed_from
+from seqkern.features.trimming import level_of
 from seqkern.io import audio
 from seqkern.io.inputs import as_known_records, as_records, assumed_rate, check_same_kind, plain_array_rate
 from seqkern.io.paths import cache_folder
 from seqkern.io.store import Store
 
 _CLIPS_A_TASK = 8
+# A larger corpus needs no more degraded copies than this, so only a share of its recordings gets any.
+_MOST_COPIES = 4000
 
 
 class BaseFrontEnd(StatelessTransformer):
@@ -47,6 +61,8 @@ class BaseFrontEnd(StatelessTransformer):
         Whether `analyse` may run for several recordings at once. False by default.
     slow : bool
         Keep the features in the user's cache folder, where `train`, `predict` and pipelines find them too.
+    n_copies : int
+        How many degraded copies of each recording a method trains on as well. It is 0 by default.
     sample_rate_ : int
         The rate at which audio is analysed.
     lowest_rate_ : int
@@ -70,7 +86,9 @@ class BaseFrontEnd(StatelessTransformer):
     slow: ClassVar[bool] = False
     _passes_frames: ClassVar[bool] = False
     _refuses_silence: ClassVar[bool] = True
+    _measures_level: ClassVar[bool] = False
 
+    n_copies: int = 0
     sample_rate: int | None = None
     shift: float | None = None
     window: float | None = None
@@ -116,6 +134,7 @@ class BaseFrontEnd(StatelessTransformer):
         self.columns_ = None if self.audible_ else _column_names(records)
         self.lowest_rate_ = audio.lowest_rate(records) if self.audible_ else None
         self.sample_rate_ = self.sample_rate or audio.analysis_rate(self.lowest_rate_ or audio.DEFAULT_RATE)
+        self.copy_every_ = max(-(-len(records) * self.n_copies // _MOST_COPIES), 1)
         return self
 
     def transform(self, X: Sequences, store: Store | None = None) -> Any:
@@ -133,23 +152,61 @@ class BaseFrontEnd(StatelessTransformer):
         list
             What `analyse` gives for each recording, in its record if it came in one.
         """
-        records = self._transformed(X, store)
+        records = self._transformed(X, store)[0]
         return records if isinstance(X[0], Utterance) else [record.data for record in records]
 
-    def _transformed(self, X: Sequences, store: Store | None) -> list[Utterance]:
+    def transform_with_copies(
+        self, X: Sequences, store: Store | None = None
+    ) -> tuple[list[Utterance], Array]:
+        """Compute the features to train on: each recording's, followed by those of its degraded copies.
+
+        Parameters
+        ----------
+        X : list of sequences
+            As for `transform`.
+        store : Store, optional
+            As for `transform`.
+
+        Returns
+        -------
+        records : list of Utterance
+            A copy has its original's speaker and tie.
+        rows : array of shape (n_records,)
+            The place in `X` that each record came from.
+        """
+        if not self.n_copies:  # A subclass may have a `transform` of its own.
+            return self.transform(records_of(X), store), np.arange(len(X))
+        return self._transformed(X, store, self.n_copies)
+
+    def _transformed(
+        self, X: Sequences, store: Store | None, n_copies: int = 0
+    ) -> tuple[list[Utterance], Array]:
         check_parameters(self)
+        self._check_sources()
         records = self._records(X)
         if records[0].kind != "audio":
-            return self._passed(records)
+            return self._passed(records), np.arange(len(records))
         store = Store(cache_folder() / "features") if self.slow else store
         identity = self._identity() if store else None
+        analyse = partial(
+            self._analysed, store=store if identity else None, identity=identity, n_copies=n_copies
+        )
 
-        def analyse_some(clips: slice) -> list[Any]:
-            return [self._features(row, records[row], store, identity) for row in range(len(records))[clips]]
+        def analyse_some(clips: slice) -> list[list[Utterance]]:
+            return [analyse(row, records[row]) for row in range(len(records))[clips]]
 
         batches = (thread_map if self.thread_safe else map)(analyse_some, blocks(len(records), _CLIPS_A_TASK))
-        framing = Framing(self.shift, self.window, front_end=self)
-        return with_data(records, [item for batch in batches for item in batch], self.output, framing=framing)
+        versions = [each for batch in batches for each in batch]
+        rows = np.repeat(np.arange(len(records)), [len(each) for each in versions])
+        return [record for each in versions for record in each], rows
+
+    def _check_sources(self) -> None:
+        """Refuse to go on if what the front end was fitted with, such as an encoder's weights, has changed."""
+
+    @property
+    def _slowing(self) -> float:
+        """By how much `analyse` slows the audio down, which shortens the frames' real timing."""
+        return 1.0
 
     @property
     def _rate(self) -> int:
@@ -192,17 +249,32 @@ class BaseFrontEnd(StatelessTransformer):
             for record, frames in zip(records, arrays, strict=True)
         ]
 
-    def _features(self, row: int, record: Utterance, store: Store | None, identity: str | None) -> Any:
+    def _analysed(
+        self, row: int, record: Utterance, *, store: Store | None, identity: str | None, n_copies: int
+    ) -> list[Utterance]:
+        """The record with its features, and then any degraded copies of it."""
         sound = audio.sound_of(record)
         if self._refuses_silence and sound.samples.min() == sound.samples.max():
             raise SeqkernError(f"{getattr(record.audio, 'path', f'Sequence {row}')}: silent.")
-        if not store or not identity:
-            return self.analyse(self._samples(sound), self._rate)
-        name = f"{identity}/{sound.sample_rate}-{hashlib.sha256(sound.samples.data).hexdigest()[:32]}"
-        if (features := store.load(name)) is None:
-            features = self.analyse(self._samples(sound), self._rate)
-            store.save(name, features)
-        return features
+        name = (
+            store and f"{identity}/{sound.sample_rate}-{hashlib.sha256(sound.samples.data).hexdigest()[:32]}"
+        )
+        samples = cache(lambda: self._samples(sound))
+        seed = seed_from(sound.samples) if n_copies else 0
+
+        def features(copy: int) -> Any:
+            if not store or (found := store.load(f"{name}-{copy}")) is None:
+                rate, rng = round(self._rate / self._slowing), copy and np.random.default_rng([seed, copy])
+                found = self.analyse(degrade(samples(), rate, rng) if rng else samples(), self._rate)
+                if store:
+                    store.save(f"{name}-{copy}", found)
+            return found
+
+        shift, window = (seconds and seconds / self._slowing for seconds in (self.shift, self.window))
+        facts: dict[str, Any] = {"kind": self.output, "framing": Framing(shift, window, front_end=self)}
+        facts["level"] = level_of(sound.samples, sound.sample_rate) if self._measures_level else None
+        count = n_copies if seed % getattr(self, "copy_every_", 1) == 0 else 0
+        return [replace(record, data=features(copy), copy=copy, **facts) for copy in range(1 + count)]
 
     def _identity(self) -> str | None:
         """A hash of all that the features depend on besides the recording, or None if that can't be known."""

@@ -1,17 +1,19 @@
 """The front end of `auto`: spectrum and voice, whatever a clip's level and the silence around it."""
 
-from typing import Annotated
+from typing import Annotated, Any, Self
 
 import numpy as np
 import scipy.fft
 from pydantic import Field
 
-from seqkern.core.parameters import Positive
-from seqkern.core.records import Array
+from seqkern.core.parameters import Positive, Whole
+from seqkern.core.records import Array, Sequences
+from seqkern.features.band import rate_for_band
 from seqkern.features.base import BaseFrontEnd
 from seqkern.features.spectra import PREEMPHASIS, band_powers, mel_filters
 from seqkern.features.trimming import trim_and_level
 from seqkern.features.voice import voice_frames
+from seqkern.io import audio
 
 WINDOW_SECONDS, SHIFT_SECONDS = 0.025, 0.01
 N_FILTERS, N_CEPSTRA, N_BANDS = 40, 10, 10
@@ -37,6 +39,12 @@ class Descriptors(BaseFrontEnd):
         Include the broad bands.
     voice : bool, default=True
         Include pitch, voice quality and loudness.
+    widen : bool, default=True
+        Choose the band from the training recordings. It ends at 8 kHz unless a fifth of them lie mostly above
+        that. Then the rate is doubled until it holds them, and they are analysed as if slowed down to 16 kHz.
+    n_copies : int, default=1
+        How many degraded copies of each recording a method trains on as well. A copy has random coloured noise,
+        and sometimes a room, a telephone's band or wider margins.
 
     Attributes
     ----------
@@ -51,6 +59,7 @@ class Descriptors(BaseFrontEnd):
 
     thread_safe = True
     _passes_frames = True
+    _measures_level = True
     window, shift = WINDOW_SECONDS, SHIFT_SECONDS
 
     def __init__(
@@ -60,14 +69,34 @@ class Descriptors(BaseFrontEnd):
         range_db: Positive = 45.0,
         bands: bool = True,
         voice: bool = True,
+        widen: bool = True,
+        n_copies: Whole = 1,
     ) -> None:
         self.sample_rate = sample_rate
         self.range_db = range_db
         self.bands = bands
         self.voice = voice
+        self.widen = widen
+        self.n_copies = n_copies
+
+    def fit(self, X: Sequences, y: Any = None) -> Self:
+        super().fit(X)
+        if self.widen and self.lowest_rate_ and self.sample_rate_ >= audio.DEFAULT_RATE:
+            self.sample_rate_ = rate_for_band(self._records(X), audio.DEFAULT_RATE, self.lowest_rate_)
+        return self
+
+    @property
+    def notes(self) -> list[str]:
+        if self._slowing == 1:
+            return []
+        return [f"Many of the sounds lie above 8 kHz, so they are analysed at {self._rate:,} Hz."]
+
+    @property
+    def _slowing(self) -> float:
+        return max(self._rate / audio.DEFAULT_RATE, 1.0) if self.widen else 1.0
 
     def analyse(self, samples: Array, sample_rate: int) -> Array:
-        rate, noise = sample_rate, 10 ** (-self.range_db / 10)
+        rate, noise = round(sample_rate / self._slowing), 10 ** (-self.range_db / 10)
         sound = trim_and_level(samples, rate)
         centres = np.arange(0, len(sound), round(SHIFT_SECONDS * rate))
         spectra = _log_mel_spectra(sound, centres, rate, noise)

@@ -12,12 +12,11 @@ import numpy as np
 from pydantic import Field
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.parameters import Count, check_parameters
+from seqkern.core.parameters import Count
 from seqkern.core.records import Array, Sequences, Waveform
 from seqkern.features.base import BaseFrontEnd
 from seqkern.features.trimming import trim_and_level
 from seqkern.io import audio
-from seqkern.io.store import Store
 
 ENCODER_RATE = 16000
 
@@ -73,15 +72,13 @@ class EncoderStatistics(BaseFrontEnd):
         self.digest_ = _digest(_locate(self.encoder))
         return self
 
-    def transform(self, X: Sequences, store: Store | None = None) -> Any:
-        check_parameters(self)
+    def _check_sources(self) -> None:
         digest = _digest(_locate(self.encoder))
         if digest != getattr(self, "digest_", digest):
             raise SeqkernError(
                 f"The encoder {self.encoder} is not the one that this model was trained with: its digest is "
                 f"{digest[:12]}, not {self.digest_[:12]}. Restore those weights, or train again."
             )
-        return super().transform(X, store)
 
     def analyse(self, samples: Array, sample_rate: int) -> dict[str, Array]:
         folder = _locate(self.encoder)

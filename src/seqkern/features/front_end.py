@@ -54,4 +54,4 @@ class FrontEnd(MFCC):
     _refuses_silence = True
 
     def transform(self, X: Sequences, store: Store | None = None) -> list[Utterance]:
-        return self._transformed(X, store)
+        return self._transformed(X, store)[0]

@@ -2,10 +2,12 @@
 
 from typing import Any, Self
 
+import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from seqkern.core.arrays import frame_arrays
 from seqkern.core.base import SequenceTransformer
+from seqkern.core.parameters import Positive, check_parameters
 from seqkern.core.records import Sequences, with_data
 from seqkern.mixtures.scaling import scaling_of
 
@@ -14,6 +16,12 @@ class Standardize(SequenceTransformer):
     """Give each feature a mean of 0 and a variance of 1 over the training frames.
 
     It takes and gives arrays of shape (n_frames, n_features). A constant feature becomes 0.
+
+    Parameters
+    ----------
+    bound : float or None, default=6.0
+        No standardised value may lie more deviations than this from the mean. A feature that hardly varied in
+        training could otherwise outweigh all the others.
 
     Attributes
     ----------
@@ -26,13 +34,20 @@ class Standardize(SequenceTransformer):
     array([1., 1.])
     """
 
+    def __init__(self, bound: Positive | None = 6.0) -> None:
+        self.bound = bound
+
     def fit(self, X: Sequences, y: Any = None) -> Self:
+        check_parameters(self)
         self.mean_, self.scale_ = scaling_of(frame_arrays(X))
         return self
 
     def transform(self, X: Sequences) -> Any:
         check_is_fitted(self)
         arrays = frame_arrays(X, len(self.mean_))
-        return with_data(
-            X, [((frames - self.mean_) / self.scale_).astype(frames.dtype) for frames in arrays], "frames"
-        )
+        bound = self.bound or np.inf
+        scaled = [
+            np.clip((frames - self.mean_) / self.scale_, -bound, bound).astype(frames.dtype)
+            for frames in arrays
+        ]
+        return with_data(X, scaled, "frames")

@@ -1,7 +1,7 @@
 """Bringing a clip to a standard level, without the silence around it."""
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from numba import njit
 
 from seqkern.core.records import Array
 
@@ -20,39 +20,61 @@ def trim_and_level(samples: Array, sample_rate: int) -> Array:
     Cuts fall on samples, not on frames, so that a padded copy of a clip is framed as the clip is.
     """
     width = max(round(ENVELOPE_SECONDS * sample_rate), 1)
-    sound = np.trim_zeros(samples).astype(np.float64)
-    if sound.size == 0 or np.ptp(sound) == 0:
+    sounding = samples != 0
+    sound = samples[sounding.argmax() : len(samples) - sounding[::-1].argmax()]
+    if np.ptp(sound) == 0:
         return np.zeros(1, dtype=np.float32)
     # Padding hides a clip's own background, which is why there are two rounds for it.
     for start_of in (_after_background, _after_background, _after_silence):
         sound = sound[start_of(sound, width) :]
         sound = sound[: len(sound) - start_of(sound[::-1], width)]
-    sound = sound - sound.mean()
-    return (sound / (np.sqrt(_envelope(sound, width).max()) or 1)).astype(np.float32)
+    mean = sound.mean(dtype=np.float64)
+    gain = 1 / (np.sqrt(_envelope(sound, mean, width).max()) or 1)
+    return (sound - np.float32(mean)).astype(np.float32, copy=False) * np.float32(gain)
 
 
-def _envelope(sound: Array, width: int) -> Array:
-    return uniform_filter1d(sound**2, width, mode="constant")
+def level_of(samples: Array, sample_rate: int) -> float:
+    """The power of the clip's loudest moment, in dB."""
+    width = max(round(ENVELOPE_SECONDS * sample_rate), 1)
+    return float(10 * np.log10(_envelope(samples, samples.mean(dtype=np.float64), width).max() + 1e-30))
+
+
+@njit(cache=True, nogil=True)
+def _envelope(sound: Array, mean: float, width: int) -> Array:
+    """The mean power about `mean` of the `width` samples around each. It makes no copy of a long sound."""
+    envelope, total, ahead = np.empty(len(sound), np.float32), 0.0, width - width // 2 - 1
+    for t in range(-ahead, len(sound)):
+        if t + ahead < len(sound):
+            total += (sound[t + ahead] - mean) ** 2
+        if t + ahead >= width:
+            total -= (sound[t + ahead - width] - mean) ** 2
+        if t >= 0:
+            envelope[t] = total / width
+    return envelope
 
 
 def _after_silence(sound: Array, width: int) -> int:
-    sound = sound - sound.mean()
-    envelope = _envelope(sound, width)
-    return int(np.argmax(np.minimum(envelope, sound**2) > SILENCE * envelope.max()))
+    mean = sound.mean(dtype=np.float64)
+    envelope = _envelope(sound, mean, width)
+    least = SILENCE * float(envelope.max())
+    loud = (sound > mean + np.sqrt(least)) | (sound < mean - np.sqrt(least))
+    return int(np.argmax(loud & (envelope > least)))
 
 
 def _after_background(sound: Array, width: int) -> int:
     """The sample at which steady, faint noise gives way to something louder or quieter; 0 if there is none."""
     steady = round(width * STEADY_SECONDS / ENVELOPE_SECONDS)
-    sound = sound - sound[:steady].mean()
-    background, envelope = np.mean(sound[:steady] ** 2), _envelope(sound, width)[width // 2 :]
+    start = sound[:steady].astype(np.float64)
+    mean, background = start.mean(), start.var()
+    envelope = _envelope(sound, mean, width)[width // 2 :]
     if not 0 < background < LOUDEST_BACKGROUND * envelope.max(initial=0):
         return 0
     end = int(np.argmax((envelope > STEADINESS * background) | (envelope < background / STEADINESS)))
     if end + width < steady:
         return 0
     # The likeliest change of variance nearby, by the likelihood ratio of what follows each sample.
-    nearby = sound[end - 2 * width : end + width + width // 4] ** 2 / background
+    first = end - 2 * width
+    nearby = (sound[first : end + width + width // 4] - mean) ** 2 / background
     lengths = np.arange(len(nearby), 0, -1)
     ratios = np.cumsum(nearby[::-1])[::-1] / lengths + 1e-12
-    return end - 2 * width + int(np.argmax(lengths * (ratios - 1 - np.log(ratios))))
+    return first + int(np.argmax(lengths * (ratios - 1 - np.log(ratios))))

@@ -28,6 +28,28 @@ def from_format_1(name: str, params: dict[str, Any], fitted: dict[str, Any]) -> 
         fitted["array_rate_"] = params["sample_rate"] if in_python else None
     if name in ("VaryingShift", "MultipleVaryingShift"):
         params["follow_front_end"] = False
+    if name in ("Standardize", "SVM", "ScoreVectorSVM", "KernelSumSVM"):
+        params["bound"] = None
+    if name == "Descriptors":
+        params |= {"widen": False, "n_copies": 0}
+    if name == "KernelSumSVM" and fitted:
+        # The views' shares were folded into their factors.
+        fitted["shares_"] = dict.fromkeys(fitted["means_"], 1.0)
+    if name == "Views" and fitted:
+        _rearrange_views(params, fitted)
+
+
+def _rearrange_views(params: dict[str, Any], fitted: dict[str, Any]) -> None:
+    """Format 1 has one Fisher view, and prepares frames only by standardising them."""
+    scaling, fisher, preparation = (
+        fitted.pop("static_scaling_"),
+        fitted.pop("fisher_"),
+        registry.load("FramePreparation")(compress=False),
+    )
+    vars(preparation).update(n_features_in_=len(scaling.mean_), scaling_=scaling, axes_=None)
+    fitted |= {"preparation_": preparation, "views_": params["views"]}
+    fitted |= {"fishers_": {"fisher": [fitted["scaling_"], fisher]} if fisher else {}}
+    fitted |= dict.fromkeys(["levels_", "convolutions_", "quantiles_"])
 
 
 def _shorten_names(steps: list[dict[str, Any]]) -> None:

@@ -5,9 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from seqkern.core.arrays import Batch
+from seqkern.core.arrays import Batch, by_sequence
 from seqkern.core.records import Array, Framing, Utterance
 from seqkern.io import storage
+
+# What steps note about each sequence besides its data.
+_MARKS = ("anchor", "copy", "level")
 
 
 def pack_records(X: list[Utterance]) -> dict[str, Any]:
@@ -19,23 +22,25 @@ def pack_records(X: list[Utterance]) -> dict[str, Any]:
         "kind": kind,
         "framing": vars(framing) | ({} if storage.can_store(framing.front_end) else {"front_end": None}),
         "arrays": {name: _pack_arrays([item[name] for item in data]) for name in parts} or _pack_arrays(data),
-        "anchors": [record.anchor for record in X],
+        "marks": {name: [getattr(record, name) for record in X] for name in _MARKS},
     }
 
 
 def unpack_records(packed: dict[str, Any], records: list[Utterance]) -> list[Utterance]:
     """The packed data, back in the corpus's own `records`."""
-    if not records:
+    if not packed:
         return []
     data: list[Any]
     if packed["kind"] == "parts":
-        columns = {name: _unpack_arrays(arrays) for name, arrays in packed["arrays"].items()}
-        data = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        data = by_sequence({name: _unpack_arrays(arrays) for name, arrays in packed["arrays"].items()})
     else:
         data = _unpack_arrays(packed["arrays"])
     common = {"kind": packed["kind"], "framing": Framing(**packed["framing"])}
-    rows = zip(records, data, packed["anchors"], strict=True)
-    return [replace(record, data=item, anchor=anchor, **common) for record, item, anchor in rows]
+    marks = by_sequence(packed["marks"])
+    return [
+        replace(record, data=item, **common, **own)
+        for record, item, own in zip(records, data, marks, strict=True)
+    ]
 
 
 def _pack_arrays(arrays: list[Any]) -> dict[str, Array]:

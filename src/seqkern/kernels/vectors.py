@@ -1,9 +1,11 @@
 """Kernels between vectors whose mean is zero and whose mean squared length is one."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations_with_replacement, pairwise, starmap
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from numba import njit
 
 from seqkern.core.records import Array
 from seqkern.core.threads import blocks, thread_map
@@ -23,17 +25,30 @@ def unit_scaling(vectors: Array, standardize: bool) -> tuple[Array, Array]:
     return mean, np.divide(1, np.sqrt(total), out=np.zeros_like(mean), where=varies)
 
 
-def rescale(vectors: Array, mean: Array, factors: Array) -> Array:
-    """`(vectors - mean) * factors` in float32, with no float64 copy of the whole."""
-    scaled = np.empty(vectors.shape, dtype=np.float32)
-    for part in blocks(len(vectors), BLOCK_ROWS):
-        scaled[part] = (vectors[part] - mean) * factors
-    return scaled
+def rescale(vectors: Array, mean: Array, factors: Array, bound: float | None = None) -> Array:
+    """`(vectors - mean) * factors` in float32. For standardised vectors, `bound` limits the deviations."""
+    return _rescale(
+        vectors, mean, factors, bound / np.sqrt(int(np.count_nonzero(factors)) or 1) if bound else np.inf
+    )
 
 
 def inner_products(rows: Array, columns: Array) -> Array:
     """`rows @ columns.T`, with the same bits on any number of threads."""
     return np.vstack(list(thread_map(lambda part: rows[part] @ columns.T, blocks(len(rows), BLOCK_ROWS))))
+
+
+def symmetric_products(rows: Sequence[Array]) -> Array:
+    """The Gram matrix of rows that come in blocks, with each pair of blocks multiplied once."""
+    cuts = list(starmap(slice, pairwise(np.cumsum([0, *map(len, rows)]))))
+    gram = np.empty((cuts[-1].stop,) * 2, rows[0].dtype)
+
+    def fill(pair: tuple[int, int]) -> None:
+        i, j = pair
+        gram[cuts[i], cuts[j]] = product = rows[i] @ rows[j].T
+        gram[cuts[j], cuts[i]] = product.T
+
+    list(thread_map(fill, list(combinations_with_replacement(range(len(rows)), 2))))
+    return gram
 
 
 def kernel_settings(kernels: Sequence[str], gammas: Sequence[float], degree: int) -> list[dict[str, Any]]:
@@ -61,3 +76,14 @@ def vector_grams(rows: Array, columns: Array, settings: Sequence[dict[str, Any]]
                 yield ((products + 1) / 2) ** setting["degree"]
             case "sigmoid":
                 yield np.tanh(products)
+
+
+@njit(cache=True, nogil=True)
+def _rescale(vectors: Array, mean: Array, factors: Array, limit: float) -> Array:
+    if not vectors.shape[1] == len(mean) == len(factors):
+        raise ValueError("The vectors, their mean and the factors must have one length.")
+    scaled = np.empty(vectors.shape, np.float32)
+    for i in range(len(vectors)):
+        for j in range(len(mean)):
+            scaled[i, j] = min(max((vectors[i, j] - mean[j]) * factors[j], -limit), limit)
+    return scaled

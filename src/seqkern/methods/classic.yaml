@@ -1,4 +1,5 @@
-# The methods of the two papers, with the settings that work best. The papers' own are in config.yaml.
+# The methods of the two papers and some baselines, with the settings that work best. The papers' own are in
+# config.yaml.
 gmm:
   summary: One Gaussian mixture a class.
   steps:
@@ -125,6 +126,12 @@ vq:
     - *features
     - *scale
     - {name: classifier, use: VQClassifier}
+dtw:
+  summary: The class of the nearest training sequence under dynamic time warping. The usual baseline for series.
+  steps:
+    - *features
+    - *scale
+    - {name: classifier, use: DTWClassifier}
 mean-svm:
   summary: SVM on each feature's mean and variance. A cheap baseline.
   method: segment-svm

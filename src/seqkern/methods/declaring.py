@@ -10,11 +10,21 @@ from seqkern.methods.building import build_pipeline, parameters_of
 from seqkern.methods.catalogue import DeclaredStep, GivenStep, Grid, Method, Step, module_of
 
 
-def declared_chain(method: Method, for_keys: bool = False) -> list[DeclaredStep]:
-    """The checked steps. With a grid, those from the first that learns or varies become one search.
+def declared_chain(method: Method, for_keys: bool = False, adapt: bool = False) -> list[DeclaredStep]:
+    """The checked steps that the engine runs. With `adapt`, the last is wrapped so that it adapts to cohorts.
 
     A parameter or a value that a step would refuse is refused here, before any work starts.
     """
+    *steps, last = _with_search(method, for_keys)
+    if not adapt:
+        return [*steps, last]
+    inner = last.step if isinstance(last.step, GivenStep) else last.step.model_dump(exclude_defaults=True)
+    [wrapper] = declare([Step(name=last.step.name, use="Adapted").changed({"step": inner})])
+    return [*steps, last.model_copy(update={"step": wrapper.step, "modules": wrapper.modules + last.modules})]
+
+
+def _with_search(method: Method, for_keys: bool) -> list[DeclaredStep]:
+    """With a grid, the steps from the first that learns or varies become one search."""
     steps = declare(method.steps, for_keys)
     if not method.grid:
         return steps

@@ -33,6 +33,13 @@ def class_scores(classifier: Any, X: Sequences) -> Array:
     return class_scores(classifier[-1], X)
 
 
+def notes_of(fitted: Any) -> list[str]:
+    """What a fitted step, or the steps of a pipeline, have to say."""
+    if isinstance(fitted, Pipeline):
+        return [note for _, step in fitted.steps for note in notes_of(step)]
+    return fitted.notes
+
+
 class ForeignTransformer(SequenceTransformer):
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator

@@ -3,10 +3,12 @@
 from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
 from sklearn.pipeline import Pipeline
 
 from seqkern.core.records import Sequences, records_of
 from seqkern.data.memory import corpus_of_records
+from seqkern.features.base import BaseFrontEnd
 from seqkern.io.inputs import as_records
 from seqkern.methods.building import build_pipeline
 from seqkern.methods.catalogue import find_method
@@ -14,7 +16,7 @@ from seqkern.methods.choosing import configure
 
 
 class MethodPipeline(Pipeline):
-    """A `Pipeline` that ties copies of a recording together, so that no step's inner folds part them."""
+    """A `Pipeline` that trains on its front end's degraded copies too, and ties all copies to their originals."""
 
     def fit(self, X: Sequences, y: Any = None, **params: Any) -> Self:
         """Fit the steps in turn, as `Pipeline.fit` does."""
@@ -23,7 +25,12 @@ class MethodPipeline(Pipeline):
             corpus = corpus_of_records(as_records(X, getattr(self[0], "sample_rate", None)), {})
             pairs = zip(records, corpus.utterances(), strict=True)
             records = [replace(record, tie=found.tie) for record, found in pairs]
-        return super().fit(records, y, **params)
+        if len(self) < 2 or not isinstance(self[0], BaseFrontEnd) or not self[0].n_copies:
+            return super().fit(records, y, **params)
+        records, rows = self[0].fit(records).transform_with_copies(records)
+        rest = Pipeline(self.steps[1:], memory=self.memory, verbose=self.verbose)
+        self.steps[1:] = rest.fit(records, None if y is None else np.asarray(y)[rows], **params).steps
+        return self
 
 
 def make_method(name: str, **params: Any) -> Pipeline:

@@ -44,22 +44,24 @@ def sequence_statistics(mixture: Mixture, arrays: list[Array]) -> Statistics:
     shape = (len(arrays), n_components, n_features)
     statistics = Statistics(np.empty(shape[:2], dtype), np.empty(shape, dtype), np.empty(shape, dtype))
 
-    def block_sums(frames: Array) -> Array:
-        points = scaling.standardise(frames)
-        terms = density.monomials(points)
-        posteriors = density.log_joint(terms)
-        softmax(posteriors)
-        squares = monomials(points, False, density.dtype) if mixture.full else terms
-        return diagonal_sums(posteriors, squares).astype(np.float64)
-
     def fill(task: slice) -> None:
-        for index, frames in enumerate(arrays[task], task.start):
-            sums = sum(block_sums(frames[cut]) for cut in blocks(len(frames), length))
-            counts, first, second = np.split(sums, [1, 1 + n_features], axis=1)
-            centred = first - counts * means
-            statistics.counts[index] = counts[:, 0]
-            statistics.first[index] = centred * gains
-            statistics.second[index] = (second - means * (first + centred)) * gains**2
+        batch = Batch.of(arrays[task])
+        sums = np.zeros((len(batch), n_components, 1 + 2 * n_features))
+        for cut in blocks(len(batch.values), length):
+            points = scaling.standardise(batch.values[cut])
+            terms = density.monomials(points)
+            posteriors = density.log_joint(terms)
+            softmax(posteriors)
+            squares = monomials(points, False, density.dtype) if mixture.full else terms
+            edges = batch.offsets.clip(cut.start, cut.stop) - cut.start
+            for index in np.flatnonzero(np.diff(edges)).tolist():
+                own = slice(edges[index], edges[index + 1])
+                sums[index] += diagonal_sums(posteriors[:, own], squares[:, own])
+        counts, first, second = sums[..., :1], sums[..., 1 : 1 + n_features], sums[..., 1 + n_features :]
+        centred = first - counts * means
+        statistics.counts[task] = counts[..., 0]
+        statistics.first[task] = centred * gains
+        statistics.second[task] = (second - means * (first + centred)) * gains**2
 
     list(thread_map(fill, blocks(len(arrays), SEQUENCES_A_TASK)))
     return statistics

@@ -40,6 +40,6 @@ def stored_scores(store: Store, corpus_key: str, node: Node) -> ScoreTable:
 
     def outcome(fold: int) -> dict[str, Any]:
         stored = node.required(store.load(node.part_name(corpus_key, fold, 0)))
-        return stored["outcome"] | {"seconds": stored["seconds"]}
+        return stored["outcome"] | {"seconds": stored["seconds"], "notes": stored["notes"]}
 
     return ScoreTable.of([outcome(fold) for fold in range(outcome(0)["n_folds"])])

@@ -1,5 +1,6 @@
 """The result of comparing methods on a user's data."""
 
+import logging
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from seqkern.core.folds import Fold
+from seqkern.core.messages import say_notes
 from seqkern.data.combining import with_folds
 from seqkern.data.corpus import Corpus
 from seqkern.evaluation.ranking import break_down, confusions, rank
@@ -70,6 +72,14 @@ class Evaluation:
 
     def __post_init__(self) -> None:
         summary, self.predictions = pooled_results(self.corpus, self.scores, self.protocol)
+        said = {
+            f"{name}: {note}": 0
+            for name, table in self.scores.items()
+            for fold in table.facts
+            for note in fold["notes"]
+        }
+        say_notes(said, logging.INFO)
+        self.notes = [*self.notes, *said]
         ranked = rank(summary, self.predictions, self.metric)
         first = ["method", "accuracy", "uar", *METRIC_COLUMNS["accuracy"][1:], *METRIC_COLUMNS["uar"][1:]]
         self.summary = ranked[[*first, "difference", "p", "seconds", "n", "corpus", "protocol"]]

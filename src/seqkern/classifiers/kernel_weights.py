@@ -1,0 +1,115 @@
+"""Choosing a least-squares SVM's penalty and kernel weights by its leave-one-group-out loss.
+
+With `H` the inverse of the SVM's system and `dual = H goals`, the residuals that a group would have had if it
+had been left out are `inverse(H[group, group]) dual[group]`. So one inverse gives every held-out score, and one
+more product gives the loss's gradient with respect to any number of weights.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.linalg
+from scipy.special import log_softmax, softmax
+
+from seqkern.classifiers.least_squares import system_of
+from seqkern.core.arrays import Batch
+from seqkern.core.records import Array
+
+# How strongly the logarithms of a weight, of C and of the softmax's sharpness are drawn to where they start.
+# The loss is a sum over groups, so a small corpus stays near the start and a large one goes its own way.
+_WEIGHT_PULL, _PENALTY_PULL, _SHARPNESS_PULL = 3.0, 0.5, 0.1
+_FIRST_SHARPNESS = 8.0
+_ITERATIONS = 6
+
+
+@dataclass
+class HeldOutProblem:
+    """Training data for which held-out scores are wanted.
+
+    Attributes:
+        goals: `(n, n_classes)`: what each example's scores should be.
+        weights: Each example's share of the penalty, and `worth` its share of the loss.
+        groups: A number for each example, shared by those that are left out together.
+    """
+
+    goals: Array
+    weights: Array
+    worth: Array
+    groups: Array
+
+    def __post_init__(self) -> None:
+        members = Batch(
+            np.argsort(self.groups, kind="stable"), np.append(0, np.bincount(self.groups).cumsum())
+        )
+        # Groups of one size are solved together.
+        self._by_size = [
+            np.array([m for m in members if len(m) == size]) for size in set(members.lengths) - {0}
+        ]
+
+    def scores(self, gram: Array) -> Array:
+        """Each example's scores from the SVM that never saw its group. `gram` is C times the kernel."""
+        inverse = self._inverse(gram)
+        return self.goals - self._within_groups(inverse, inverse @ self.goals)
+
+    def loss(self, grams: Array, factors: Array, sharpness: float) -> tuple[float, Array, float]:
+        """The held-out log-loss under `factors @ grams`, and its slopes along each factor and log sharpness."""
+        inverse = self._inverse(np.tensordot(factors.astype(np.float32), grams, 1))
+        dual = inverse @ self.goals
+        residuals = self._within_groups(inverse, dual)
+        logits = sharpness * (self.goals - residuals)
+        # As in Platt's scaling, the targets keep a little doubt, or data with no errors would give certainty.
+        wanted = self.goals * (1 - 1 / (len(dual) + 2)) + 1 / dual.shape[1]
+        log_probabilities = log_softmax(logits, axis=1)
+        slopes = self.worth[:, None] * (np.exp(log_probabilities) - wanted)
+        pulled = self._within_groups(inverse, -sharpness * slopes)
+        blocks = np.where(self.groups[:, None] == self.groups, pulled @ residuals.T, 0).astype(np.float32)
+        narrow = inverse.astype(np.float32)
+        along_gram = narrow @ blocks @ narrow - (inverse @ pulled @ dual.T).astype(np.float32)
+        loss = -self.worth @ (wanted * log_probabilities).sum(axis=1)
+        return float(loss), grams.reshape(len(grams), -1) @ along_gram.ravel(), float((slopes * logits).sum())
+
+    def _inverse(self, gram: Array) -> Array:
+        factor = scipy.linalg.cholesky(
+            system_of(gram, self.weights).T, lower=True, overwrite_a=True, check_finite=False
+        )
+        lower = scipy.linalg.lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
+        return lower + np.tril(lower, -1).T
+
+    def _within_groups(self, inverse: Array, values: Array) -> Array:
+        solved = np.empty_like(values)
+        for rows in self._by_size:
+            solved[rows] = np.linalg.solve(inverse[rows[:, :, None], rows[:, None, :]], values[rows])
+        return solved
+
+
+def choose_weights(
+    problem: HeldOutProblem, grams: Array, priors: Array, C: Sequence[float], weights: Sequence[float]
+) -> tuple[float, Array]:
+    """C, and the kernels' shares. Each starts in the geometric middle of its range, the weights times `priors`."""
+    from scipy.optimize import minimize
+
+    ranges = np.log([[min(weights), max(weights)]] * len(grams) + [[min(C), max(C)]])
+    middles = ranges.mean(axis=1)
+    pulls = np.array([*[_WEIGHT_PULL] * len(grams), _PENALTY_PULL, _SHARPNESS_PULL])
+
+    def setting(shifts: Array) -> tuple[float, Array]:
+        return float(np.exp(middles[-1] + shifts[-2])), softmax(np.log(priors) + shifts[:-2])
+
+    def objective(shifts: Array) -> tuple[float, Array]:
+        penalty, shares = setting(shifts)
+        loss, slopes, by_sharpness = problem.loss(
+            grams, penalty * shares, _FIRST_SHARPNESS * np.exp(shifts[-1])
+        )
+        slopes = penalty * shares * slopes
+        gradient = np.append(slopes - shares * slopes.sum(), [slopes.sum(), by_sharpness]) + pulls * shifts
+        # Scaled, so that the first step has about the right length for any amount of data.
+        scale = problem.worth.sum() ** -0.5
+        return scale * (loss + pulls @ shifts**2 / 2), scale * gradient
+
+    shifts = np.zeros(len(pulls))
+    if problem.worth.any() and np.ptp(ranges, axis=1).any():
+        bounds = [*(ranges - middles[:, None]), (-4, 4)]
+        limits = {"maxiter": _ITERATIONS, "maxfun": _ITERATIONS + 2}
+        shifts = minimize(objective, shifts, jac=True, method="L-BFGS-B", bounds=bounds, options=limits).x
+    return setting(shifts)

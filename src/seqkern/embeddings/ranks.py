@@ -1,0 +1,26 @@
+"""Features as their ranks among training values, which bounds them and takes away their units."""
+
+import numpy as np
+from numba import njit
+
+from seqkern.core.records import Array
+
+N_LEVELS = 31
+
+
+def rank_thresholds(vectors: Array) -> Array:
+    """`(N_LEVELS, n_features)`: evenly spaced quantiles of each column."""
+    places = (np.arange(N_LEVELS) + 0.5) * len(vectors) / N_LEVELS
+    return np.sort(vectors, axis=0)[places.astype(int)]
+
+
+@njit(cache=True, nogil=True)
+def ranks(vectors: Array, thresholds: Array) -> Array:
+    """Each value's rank as uint8: two for every threshold below it, and one for every equal one."""
+    counts = np.zeros(vectors.shape, np.uint8)
+    for i in range(len(vectors)):
+        values, row = vectors[i], counts[i]
+        for level in thresholds:
+            for j in range(len(values)):
+                row[j] += np.uint8(values[j] > level[j]) + np.uint8(values[j] >= level[j])
+    return counts

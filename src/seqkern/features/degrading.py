@@ -1,0 +1,64 @@
+"""Random copies of a recording as another room, microphone and background would have given it."""
+
+import zlib
+
+import numpy as np
+import scipy.fft
+
+from seqkern.core.records import Array
+
+SNR_DB = 5.0, 35.0
+ROOM_CHANCE, REVERBERATION_SECONDS, DIRECT_TO_ECHO_DB = 0.4, (0.15, 0.8), (-8.0, 8.0)
+NARROW_CHANCE, LOW_EDGE_HZ, HIGH_EDGE_HZ = 0.45, (150.0, 450.0), (2800.0, 4200.0)
+LEAST_PASSED = 0.05
+MARGIN_CHANCE, MARGIN_SECONDS = 0.5, 0.2
+# The deviation of a microphone's or a noise's gain, at each of a few frequencies.
+MICROPHONE_DB, NOISE_DB, N_KNOTS = 2.0, 4.0, 8
+# A longer recording's copy is an excerpt, which bounds the time and memory that it takes.
+LONGEST_SECONDS = 30
+
+
+def degrade(samples: Array, sample_rate: int, rng: np.random.Generator) -> Array:
+    """float32 samples with coloured noise, and sometimes a room, a narrow band or more time on each side."""
+    if (spare := len(samples) - LONGEST_SECONDS * sample_rate) > 0:
+        samples = samples[rng.integers(spare) :][: LONGEST_SECONDS * sample_rate]
+    margins = rng.uniform(0, MARGIN_SECONDS * sample_rate, 2) * (rng.random() < MARGIN_CHANCE)
+    padded = np.pad(samples - samples.mean(), margins.astype(int))
+    room = _room(sample_rate, rng) if rng.random() < ROOM_CHANCE else np.ones(1, np.float32)
+    size = scipy.fft.next_fast_len(len(padded) + len(room), real=True)
+    hertz = np.maximum(scipy.fft.rfftfreq(size, 1 / sample_rate), 50).astype(np.float32)
+
+    spectrum = scipy.fft.rfft(padded, size) * _uneven(hertz, MICROPHONE_DB, rng)
+    if len(room) > 1:
+        spectrum *= scipy.fft.rfft(room, size)
+    noise = rng.standard_normal(2 * len(hertz), np.float32).view(np.complex64)
+    # From white to brown.
+    noise *= hertz ** np.float32(-rng.uniform(-0.1, 1.0)) * _uneven(hertz, NOISE_DB, rng)
+    gain = np.linalg.norm(spectrum) / np.linalg.norm(noise) * np.sqrt(size / len(samples))
+    spectrum += np.float32(gain * 10 ** (-rng.uniform(*SNR_DB) / 20)) * noise
+    if rng.random() < NARROW_CHANCE:
+        low, high, order = rng.uniform(*LOW_EDGE_HZ), rng.uniform(*HIGH_EDGE_HZ), int(rng.integers(2, 9))
+        passed = spectrum / np.sqrt((1 + (low / hertz) ** (2 * order)) * (1 + (hertz / high) ** (4 * order)))
+        # A band that leaves a sound out, as a telephone's would a bird, gives no copy of that sound.
+        if np.linalg.norm(passed) ** 2 > LEAST_PASSED * np.linalg.norm(spectrum) ** 2:
+            spectrum = passed
+    return scipy.fft.irfft(spectrum, size)[: len(padded)]
+
+
+def seed_from(samples: Array) -> int:
+    """A seed that belongs to the recording, whatever its level and its place in a corpus."""
+    return zlib.crc32(np.packbits(samples > 0).tobytes())
+
+
+def _room(sample_rate: int, rng: np.random.Generator) -> Array:
+    """An impulse response: the direct sound, then noise that falls by 60 dB in the reverberation time."""
+    length = int(rng.uniform(*REVERBERATION_SECONDS) * sample_rate)
+    echoes = rng.standard_normal(length) * np.geomspace(1, 1e-3, length)
+    echoes[0] = np.linalg.norm(echoes) * 10 ** (rng.uniform(*DIRECT_TO_ECHO_DB) / 20)
+    return echoes.astype(np.float32)
+
+
+def _uneven(hertz: Array, deviation_db: float, rng: np.random.Generator) -> Array:
+    """Smooth random gains over frequency."""
+    knots = np.geomspace(hertz[0], max(hertz[-1], 2 * hertz[0]), N_KNOTS)
+    return np.interp(hertz, knots, 10 ** (rng.normal(0, deviation_db, N_KNOTS) / 20)).astype(np.float32)
