@@ -89,6 +89,8 @@ def test_test_recordings_have_no_say_in_the_band():
 def test_level_is_let_in_only_where_nothing_else_separates_the_classes():
     model = seqkern.train(*calls((1e3, 1e3), 8000, levels=(1, 0.2)), **SMALL)
     assert model.score(*calls((1e3, 1e3), 8000, levels=(1, 0.2), seed=1)) == 1
+    pipeline = seqkern.make_method("auto", **SMALL).fit(*calls((1e3, 1e3), 8000, levels=(1, 0.2)))
+    assert pipeline.score(*calls((1e3, 1e3), 8000, levels=(1, 0.2), seed=1)) == 1
     assert "Only the recordings' level tells first from second" in model.notes[0]
 
     model = seqkern.train(*calls((1e3, 2e3), 8000, levels=(1, 0.2)), **SMALL)

@@ -62,8 +62,8 @@ class Views(SequenceTransformer):
         sequence's mean, "slow" at a quarter of the frame rate, and "outline" at 32 frames a sequence.
         "covariance" is the log-Euclidean covariance, and "statistics" has each feature's mean, deviation,
         extremes, slope and bend. "convolutions" and "excess" come from `RandomConvolutions`, and "quantiles" from
-        `IntervalQuantiles`. "level" is how loud the recording was. By default, frames that a front end made from
-        audio get one choice of these, and series another.
+        `IntervalQuantiles`. "level" is how loud the recording was. By default, records that have
+        their audio get one choice of these, and series another.
     n_subspaces : int, default=24
         The number of mixtures behind "fisher". The other Fisher views have half as many.
     n_features : int, default=10
@@ -115,7 +115,7 @@ class Views(SequenceTransformer):
         check_parameters(self)
         arrays, records = frame_arrays(X), records_of(X)
         levels = [record.level for record in records if record.level is not None]
-        is_series = records[0].framing.front_end is None
+        is_series = records[0].audio is None
         views = self.views or (FOR_SERIES if is_series else FOR_AUDIO)
         self.views_ = [view for view in views if view != "level" or levels]
         self.levels_ = np.linspace(min(levels), max(levels), LEVEL_STEPS) if levels else None

@@ -129,6 +129,8 @@ class BaseFrontEnd(StatelessTransformer):
         """
         check_parameters(self)
         records = self._first_records(X)
+        # Steps that were fitted on records may need what only those carry, such as the level.
+        self.in_records_ = isinstance(next(iter(X)), Utterance)
         self.audible_ = records[0].kind == "audio"
         self.array_rate_ = self.sample_rate or plain_array_rate(X, records)
         self.columns_ = None if self.audible_ else _column_names(records)
@@ -150,10 +152,11 @@ class BaseFrontEnd(StatelessTransformer):
         Returns
         -------
         list
-            What `analyse` gives for each recording, in its record if it came in one.
+            What `analyse` gives for each recording, in a record if it came in one, or if `fit` was given records.
         """
         records = self._transformed(X, store)[0]
-        return records if isinstance(X[0], Utterance) else [record.data for record in records]
+        in_records = isinstance(next(iter(X)), Utterance) or getattr(self, "in_records_", False)
+        return records if in_records else [record.data for record in records]
 
     def transform_with_copies(
         self, X: Sequences, store: Store | None = None
