@@ -5,6 +5,7 @@ channels:
   - conda-forge
 dependencies:
   - python=3.12
+  - av
   - filelock
   - jinja2
   - joblib
@@ -12,10 +13,12 @@ dependencies:
   - matplotlib-base
   - numba
   - numpy
+  - openpyxl
   - pandas
   - pip
   - platformdirs
   - pooch
+  - pyarrow
   - pydantic
   - pyyaml
   - requests

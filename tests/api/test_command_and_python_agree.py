@@ -36,6 +36,42 @@ READING = [
     (["--skip-unusable"], {"skip_unusable": True}, "broken.csv"),
     (["--pattern", "{speaker}/{label}_*"], {"pattern": "{speaker}/{label}_*"}, "files"),
     (["--folders-are-classes"], {"folders_are_classes": True}, "files"),
+    (["--path-column", "copy"], {"path_column": "copy"}, "twice.csv"),
+    (["--ignore-column", "speaker"], {"ignore_column": "speaker"}, "sheet.csv"),
+    (["--join", "data/facts.csv"], {"join": "data/facts.csv"}, "bare.csv"),
+]
+# These suit one kind of data only, and so get some of their own.
+FOR_AUDIO = [
+    (
+        ["--start-column", "a", "--end-column", "b", "--time-unit", "ms"],
+        {"start_column": "a", "end_column": "b", "time_unit": "ms"},
+        "timed.csv",
+    ),
+    (["--keep-silent"], {"keep_silent": True}, "hushed.csv"),
+]
+FOR_FRAMES = [
+    (["--transpose"], {"transpose": True}, "turned"),
+    (
+        ["--id-column", "piece", "--keep-column", "time", "--decimal", ","],
+        {"id_column": "piece", "keep_column": "time", "decimal": ","},
+        "long.csv",
+    ),
+]
+READING += FOR_AUDIO + FOR_FRAMES
+FOR_THE_TEST = [
+    (
+        ["--test", f"data/{data}", *(word.replace("--", "--test-") for word in arguments)],
+        {"test": f"data/{data}"} | {f"test_{key}": value for key, value in keywords.items()},
+        "early.csv",
+    )
+    for arguments, keywords, data in READING
+    if arguments != ["--folders-are-classes"]
+] + [
+    (
+        ["--test", "data/files", "--test-folders-are-classes", "--test-map", "s3=a"],
+        {"test": "data/files", "test_folders_are_classes": True, "test_relabel": {"s3": "a"}},
+        "early.csv",
+    )
 ]
 CHOOSING = [
     (["--set", "n_clusters=3"], {"settings": {"n_clusters": 3}}),
@@ -53,6 +89,7 @@ def on(data, cases):
 CASES = {
     "evaluate": [
         *READING,
+        *FOR_THE_TEST,
         *on("sheet.csv", CHOOSING),
         (["--protocol", "random", "--folds", "2"], {"protocol": "random", "n_folds": 2}, "sheet.csv"),
         (["--protocol", "leave-one-speaker-out"], {"protocol": "leave-one-speaker-out"}, "split.csv"),
@@ -82,6 +119,26 @@ def every_case_of(name):
     )
 
 
+def write_audio_forms(folder, sheet):
+    write_csv(sheet.assign(a=20, b=200), folder / "timed.csv")
+    soundfile.write(folder / "hush.wav", np.zeros(4000), 16_000)
+    write_csv(pd.concat([sheet, sheet[:1].assign(path="hush.wav")]), folder / "hushed.csv")
+
+
+def write_frame_forms(folder, sheet):
+    pieces = []
+    for row in sheet.itertuples():
+        frames = np.load(folder / row.path)
+        (folder / "turned" / row.label).mkdir(parents=True, exist_ok=True)
+        np.save(folder / "turned" / row.label / f"{row.Index}.npy", frames.T)
+        pieces.append(
+            pd.DataFrame(frames, columns=["x", "y", "time"]).assign(
+                piece=row.Index, label=row.label, time=np.arange(len(frames)) + frames[:, 2] / 100
+            )
+        )
+    pd.concat(pieces).to_csv(folder / "long.csv", sep=";", decimal=",", index=False)
+
+
 @pytest.fixture(scope="module", params=["audio", "frames"])
 def project(request, letters, tmp_path_factory):
     """A folder with one corpus in several forms, a model of it, and the user's own files."""
@@ -109,6 +166,9 @@ def project(request, letters, tmp_path_factory):
     forms = {"sheet": sheet, "lists/moved": sheet, "early": sheet[~late], "late": sheet[late]}
     forms["split"] = sheet.assign(split=late.map({True: "test", False: "train"}))
     forms["broken"] = pd.concat([sheet, sheet[:1].assign(path="gone.wav")])
+    forms["twice"] = sheet.assign(copy=sheet["path"][::-1].tolist())
+    forms["bare"], forms["facts"] = sheet[["path"]], sheet[["path", "label", "site"]]
+    (write_audio_forms if request.param == "audio" else write_frame_forms)(folder / "data", sheet)
     for name, rows in forms.items():
         write_csv(rows, folder / "data" / f"{name}.csv")
     (folder / "methods.yaml").write_text(METHODS_FILE)
@@ -124,6 +184,15 @@ def command(command, project, monkeypatch):
     monkeypatch.chdir(project)
     monkeypatch.setattr("seqkern.core.registry._registered", {})
     return command
+
+
+@pytest.fixture(autouse=True)
+def only_suited_data(request):
+    case = getattr(getattr(request.node, "callspec", None), "params", {})
+    if "data" in case:
+        names = [f"data/{case['data']}", case["keywords"].get("test", "data")]
+        if not all((request.getfixturevalue("project") / name).exists() for name in names):
+            pytest.skip("these options are for the other kind of data")
 
 
 def as_text(table):

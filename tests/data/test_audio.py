@@ -5,7 +5,7 @@ from seqkern.core.errors import SeqkernError
 from seqkern.core.records import Recording, Utterance
 from seqkern.data.loading import load_corpus, load_files
 from seqkern.data.options import DataOptions
-from seqkern.io import audio
+from seqkern.io import audio, decoding
 
 UNLABELLED = DataOptions(labelled=False)
 SAMPLES = np.random.default_rng(0).integers(-9000, 9000, 24_000) / 32768
@@ -68,7 +68,7 @@ def test_an_mp3_with_a_tag_in_front_is_still_checked(sound):
 
 
 def test_segments_are_read_and_hashed_across_blocks(sound, tmp_path, monkeypatch):
-    monkeypatch.setattr(audio, "_BLOCK_VALUES", 1000)
+    monkeypatch.setattr(decoding, "_BLOCK_VALUES", 1000)
     path = sound("long.wav", samples=SAMPLES)
     sound("piece.wav", samples=SAMPLES[2400:10_000])
     np.testing.assert_array_equal(audio.read(Recording(str(path), 0.3, 1.25)).samples, SAMPLES[2400:10_000])

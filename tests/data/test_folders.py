@@ -168,6 +168,6 @@ def test_what_is_not_data_is_named(tmp_path):
         load_corpus("emodbb")
     with pytest.raises(SeqkernError, match="holds no audio"):
         load_corpus(tmp_path)
-    (tmp_path / "sheet.xlsx").touch()
+    (tmp_path / "sheet.xls").touch()
     with pytest.raises(SeqkernError, match="as CSV"):
-        load_corpus(tmp_path / "sheet.xlsx")
+        load_corpus(tmp_path / "sheet.xls")

@@ -55,7 +55,7 @@ def test_unusable_frames_are_listed_at_once(tmp_path):
     (folder / "cut.npy").write_bytes((folder / "one.npy").read_bytes()[:-4])
     (folder / "cut.htk").write_bytes(htk(bytes(20)))
     (folder / "samples.htk").write_bytes(htk(bytes(6), frame_bytes=2, kind=0))
-    (folder / "ragged.csv").write_text("1,2\n3\n")
+    (folder / "ragged.csv").write_text("1.5,2\n3,4,5\n6,7\n")
     (tmp_path / "about.csv").write_text("who,when\n")
     with pytest.raises(SeqkernError, match="9 of 11") as refusal:
         load_corpus(tmp_path)
@@ -103,7 +103,7 @@ def test_a_uea_problem_is_a_split_and_survives_a_manifest(tmp_path):
     ("text", "message"),
     [
         (
-            TS_HEADER + "1,?,3:b\n1,2:3:b\nx:b\n",
+            TS_HEADER + "1,?,?,?,3:b\n1,2:3:b\nx:b\n",
             "#0: holds NaN.*\n.*#1: its dimensions differ.*\n.*#2: .*not a number",
         ),
         (TS_HEADER.replace("Stamps false", "Stamps true"), "time stamps"),

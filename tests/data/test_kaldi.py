@@ -1,8 +1,11 @@
+import numpy as np
 import pytest
 
 from seqkern.core.errors import SeqkernError
 from seqkern.data.loading import load_corpus
 from seqkern.data.options import DataOptions
+from seqkern.io import audio
+from seqkern.io.tables import write_csv
 
 
 @pytest.fixture
@@ -64,3 +67,26 @@ def test_a_pipe_is_refused_and_never_run(write, tmp_path):
 def test_faults_are_named(write, files, message):
     with pytest.raises(SeqkernError, match=message):
         load_corpus(write(**files))
+
+
+def test_parts_such_as_dev_clean_are_read_and_others_named(write):
+    for part in ("train_clean_100", "dev_clean", "test_other", "local"):
+        folder = write(part, text="r1 a")
+    corpus = load_corpus(folder.parent)
+    assert corpus.table.split.tolist() == ["dev", "test", "train"]
+    assert "not named for train, dev or test: local" in corpus.describe()
+
+
+def test_channels_languages_and_overshoot(write, sound, tmp_path):
+    sides = np.random.default_rng(0).integers(-9000, 9000, (16_000, 2)) / 32768
+    sound("recipe/call.wav", samples=sides)
+    folder = write(scp="r1 call.wav", segments="u1 r1 0 1 0\nu2 r1 1 2.4 1\n", utt2lang="u1 en\nu2 fi\n")
+    corpus = load_corpus(folder)
+    assert corpus.labels.tolist() == ["en", "fi"]
+    write_csv(corpus.manifest(tmp_path), tmp_path / "m.csv")
+    for read in (corpus, load_corpus(tmp_path / "m.csv")):
+        heard = [audio.sound_of(record).samples.tolist() for record in read.utterances()]
+        assert heard == [sides[:8000, 0].tolist(), sides[8000:, 1].tolist()]
+    (folder / "segments").write_text("u1 r1 0 1 2\nu2 r1 1 2.6\n")
+    with pytest.raises(SeqkernError, match=r"(?s)has no channel 2.*ends at 2.000 s"):
+        load_corpus(folder)

@@ -7,6 +7,7 @@ import tarfile
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from seqkern.core.errors import SeqkernError
@@ -63,7 +64,18 @@ def test_input_past_the_limits_is_refused_in_little_memory(tmp_path, isolated):
         )
     (tmp_path / "claims.tar").write_bytes(tar_header(10**12, tarfile.REGTYPE) + bytes(1024))
     (tmp_path / "name.tar").write_bytes(tar_header(10**10, tarfile.GNUTYPE_LONGNAME) + bytes(1024))
+    for name in ("big.parquet", "big.jsonl", "big.arff", "big_TRAIN.tsv"):
+        sparse(tmp_path / name, b"1\t2", 10**9)
+    with (
+        zipfile.ZipFile(tmp_path / "packed.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book,
+        book.open("sheet.xml", "w") as sheet,
+    ):
+        for _ in range(26):
+            sheet.write(bytes(10**7))
     expected = {
+        **dict.fromkeys(
+            ["big.jsonl", "big.arff", "big_TRAIN.tsv", "packed.xlsx", "big.parquet"], "limit of 256 MB"
+        ),
         "day.wav": "limit of 24 hours",
         "hours.wav": "limit of 60 minutes",
         "segment.csv": "read 1",
@@ -82,6 +94,16 @@ def test_input_past_the_limits_is_refused_in_little_memory(tmp_path, isolated):
     assert run.returncode == 0, run.stderr
     for message, line in zip(expected.values(), run.stdout.splitlines(), strict=True):
         assert message in line
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".xlsx", ".jsonl"])
+def test_a_table_with_too_many_cells_is_refused(tmp_path, monkeypatch, suffix):
+    table, path = pd.DataFrame({"path": ["a.wav"] * 20, "label": "x"}), tmp_path / f"m{suffix}"
+    writers = {".parquet": table.to_parquet, ".xlsx": table.to_excel}
+    writers.get(suffix, lambda path: table.to_json(path, orient="records", lines=True))(path)
+    monkeypatch.setattr(limits, "MAX_CELLS", 30)
+    with pytest.raises(SeqkernError, match="limit of 30 cells"):
+        load_corpus(path)
 
 
 def test_too_many_files_or_bytes_are_refused(tmp_path, isolated, monkeypatch):

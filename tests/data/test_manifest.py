@@ -86,7 +86,7 @@ def test_options_fit_an_existing_sheet(load, tmp_path):
     with pytest.raises(SeqkernError, match=r"no text in a column mood\. Its columns: .*mood_code"):
         load(sheet, label_column="mood")
     with pytest.raises(SeqkernError, match="--audio-root"):
-        load(sheet, label_column="mood code")
+        load(sheet, label_column="mood code", audio_root=str(tmp_path / "elsewhere"))
     corpus = load(sheet, label_column="Mood Code", speaker_column="name", audio_root=str(tmp_path / "wav"))
     assert corpus.table[["label", "speaker", "given_duration", "duration"]].to_numpy().tolist() == [
         ["1", "ann", "long", 2.0],
@@ -125,7 +125,7 @@ def test_every_bad_row_is_listed_with_its_cause(load):
     ("text", "encoding", "message"),
     [
         (PLAIN, "cp1252", "line 3: not UTF-8"),
-        ("clip,mood\na.wav,x\n", "utf-8", "path, file or filename. Found: clip, mood"),
+        ("clip,mood\na,x\n", "utf-8", "--path-column .* Found: clip, mood"),
         ("path,label,Label\n", "utf-8", "more than one column is called label"),
         ('path,label\n"a.wav,x\nb.wav,y\n', "utf-8", "line 2: .*quotation marks"),
         ("path,label\na.wav,\0\n", "utf-8", "not a text file"),

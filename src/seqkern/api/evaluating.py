@@ -18,7 +18,8 @@ from seqkern.core.protocols import Metric, Protocol, ProtocolKind
 from seqkern.core.schema import validate
 from seqkern.data.combining import across
 from seqkern.data.corpus import Corpus
-from seqkern.data.memory import as_corpus
+from seqkern.data.memory import COLUMN_OPTIONS, as_corpus
+from seqkern.data.options import TEST_PREFIX
 from seqkern.data.splitting import make_folds
 from seqkern.engine.engine import Cache, Engine
 from seqkern.engine.nodes import Node, last_node
@@ -60,7 +61,8 @@ def evaluate(
     Parameters
     ----------
     X : str, path, Corpus or list of sequences
-        A folder, a manifest or a known corpus's name, as the commands take; or sequences, as for `make_corpus`.
+        A folder, a manifest or a known corpus's name, as the commands take, or a list of several; a long table
+        as a DataFrame; or sequences, as for `make_corpus`.
     y : array of shape (n_sequences,), optional
         The labels of sequences. A folder, manifest or corpus brings its own.
     groups : array of shape (n_sequences,), optional
@@ -81,7 +83,8 @@ def evaluate(
     n_folds : int, default=5
         The number of folds for "speaker-folds" and "random".
     test : str, path, Corpus or tuple, optional
-        Train on `X` and test on this. Sequences come as a tuple ``(X, y)`` or ``(X, y, groups)``.
+        Train on `X` and test on this, with the classes that both have. Sequences come as a tuple
+        ``(X, y)`` or ``(X, y, groups)``.
     by : str or list of str, optional
         Columns of the corpus, such as "speaker", for each of whose values the scores are given as well.
     sample_rate : int, optional
@@ -95,7 +98,8 @@ def evaluate(
     out : str or path, optional
         A folder for the tables and the report. It keeps a cache, so a second run computes only what changed.
     **reading
-        How to read a folder or manifest, as in `load_corpus`.
+        How to read a folder or manifest, as in `load_corpus`. They hold for `test` too, unless it has its own
+        under the same word with ``test_`` in front, such as `test_pattern`.
 
     Returns
     -------
@@ -113,15 +117,17 @@ def evaluate(
         raise SeqkernError(f"--test gives the split, so --protocol {protocol} can't apply.")
     if profile and out is None:
         raise SeqkernError("Jobs under a profile need a folder to work in. Name one with out=.")
+    own = {
+        key.removeprefix(TEST_PREFIX): reading.pop(key)
+        for key in list(reading)
+        if key.startswith(TEST_PREFIX)
+    }
+    if own and test is None:
+        raise SeqkernError("Options that start with test say how to read --test, which is not given.")
     corpus = as_corpus(X, y, groups, sample_rate=sample_rate, **reading)
     notes: list[str] = []
     if test is not None:
-        other = (
-            as_corpus(*test, sample_rate=sample_rate)
-            if isinstance(test, tuple)
-            else as_corpus(test, **reading)
-        )
-        corpus, notes = across(corpus, other)
+        corpus, notes = across(corpus, _test_corpus(test, sample_rate, reading, own))
     chosen = choose_methods(
         methods, DEFAULT_COMPARISON, settings=settings, grid=grid, config=config, metric=metric
     )
@@ -147,6 +153,24 @@ def evaluate(
         if drafts:
             result._write(drafts, Path(out or ""))
     return result
+
+
+def _test_corpus(test: Any, sample_rate: int | None, reading: dict[str, Any], own: dict[str, Any]) -> Corpus:
+    """`test`, read as the training data was, but for its `own` options."""
+    if isinstance(test, tuple):
+        shared = {key: reading[key] for key in reading.keys() & COLUMN_OPTIONS}
+        return as_corpus(*test, sample_rate=sample_rate, **shared | own)
+    if isinstance(test, Corpus):
+        return as_corpus(test, **own)
+    try:
+        return as_corpus(test, **reading | own)
+    except SeqkernError as error:
+        if not any(reading[key] for key in reading.keys() - own.keys()):
+            raise
+        raise SeqkernError(
+            f"{error}\n--test is read with DATA's options. Give it its own as --test-pattern, --test-label-column "
+            "and so on. An empty one, such as --test-pattern '', turns DATA's off."
+        ) from None
 
 
 def _held_out_scores(

@@ -1,6 +1,7 @@
 """A model's labels and probabilities for new data, in batches."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,15 +9,18 @@ import numpy as np
 import pandas as pd
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import log, say_notes
-from seqkern.core.records import Array
+from seqkern.core.messages import say_notes
+from seqkern.core.records import Array, Utterance, records_of
 from seqkern.core.tasks import Classification
 from seqkern.data.corpus import Corpus
-from seqkern.data.loading import load_each
-from seqkern.data.memory import corpus_of_records
+from seqkern.data.loading import load_corpus, load_each
+from seqkern.data.memory import announce, corpus_of_records
 from seqkern.data.options import DataOptions, data_options
 from seqkern.engine.model import Model, load_model
-from seqkern.io.inputs import check_same_kind, is_path
+from seqkern.io.frame_columns import EVERY_COLUMN
+from seqkern.io.inputs import check_is_list, check_same_kind, is_path
+from seqkern.io.named_frames import is_dataframe, with_features
+from seqkern.io.rows import SEQUENCE_ID
 
 # A batch ends at whichever comes first, so that memory doesn't grow with the number of files.
 _BATCH_SEQUENCES = 500
@@ -34,7 +38,7 @@ def predict(
     model : Model, str or path
         What `train` gave, or the file that it wrote.
     X : str, path, Corpus or list
-        Files, folders or manifests, with or without labels; or sequences, as for `Model.predict`.
+        Files, folders or manifests, with or without labels; a long table; or sequences, as for `Model.predict`.
     sample_rate : int, optional
         The rate of audio that is given as plain arrays, in Hz.
     **reading
@@ -43,8 +47,8 @@ def predict(
     Returns
     -------
     DataFrame
-        One row a sequence: its `path` and `label`, then `start` and `end` for segments or `item` for a .ts
-        file, then one column of probabilities for each class.
+        One row a sequence: its `path` and `label`, then `start` and `end` for segments or `item` for a file of
+        many, with a long table's `sequence_id`, then one column of probabilities for each class.
 
     Examples
     --------
@@ -63,21 +67,26 @@ def prediction_batches(
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     """What `predict` gives, a part at a time: the sequences with their labels, and their probabilities."""
     model, data = as_model(model), [X] if is_path(X) else X
-    arguments = list(data) if not isinstance(data, Corpus) and len(data) and all(map(is_path, data)) else []
+    options = data_options(DataOptions(labelled=False), reading_for(model) | reading)
+    is_whole = isinstance(data, Corpus) or is_dataframe(data)
+    arguments = list(data) if not is_whole and len(data) and all(map(is_path, data)) else []
     if arguments:
-        corpora = load_each(arguments, data_options(DataOptions(labelled=False), reading))
+        corpora = load_each(arguments, options)
+    elif is_whole:
+        corpora = [X if isinstance(X, Corpus) else load_corpus(X, options)]
     else:
-        corpora = [X if isinstance(X, Corpus) else corpus_of_records(model.records(X, sample_rate), {})]
+        corpora = [corpus_of_records(records_for(model, X, sample_rate), {})]
     for corpus in corpora:
-        log.info("%s", corpus.describe())
+        announce(corpus)
         check_suited(model, corpus)
     places = [name for name in ("start", "end", "item") if any(c.table[name].notna().any() for c in corpora)]
     if {"start", "end"} & set(places):
         places = ["start", "end", *(["item"] if "item" in places else [])]
+    places += [SEQUENCE_ID] * any(SEQUENCE_ID in c.table and c.table["item"].notna().any() for c in corpora)
     typed = {Path(argument).resolve(): Path(argument) for argument in arguments if Path(argument).exists()}
     for corpus in corpora:
         for table, probabilities in batches(model, corpus):
-            rows = table[places].astype({"item": "Int64"} if "item" in places else {})
+            rows = table.reindex(columns=places).astype({"item": "Int64"} if "item" in places else {})
             rows.insert(0, "path", [path and _as_typed(Path(path), typed) for path in table["path"]])
             rows.insert(1, "label", Classification().decode(probabilities, model.classes_))
             yield rows, pd.DataFrame(probabilities.round(8), rows.index, model.classes_.astype(str).tolist())
@@ -100,6 +109,23 @@ def as_model(model: Any) -> Model:
     return found
 
 
+def reading_for(model: Model) -> dict[str, Any]:
+    """The reading options that give tables of frames the columns that the model was trained on."""
+    if columns := getattr(model.pipeline_[0], "columns_", None):
+        return {"trained_columns": columns}
+    # Release 0.1.0 took every column of a table for a feature.
+    return {"keep_column": [EVERY_COLUMN]} if hasattr(model, "_unsealed_file") else {}
+
+
+def records_for(model: Model, X: Any, sample_rate: int | None) -> list[Utterance]:
+    """Sequences from Python as the model takes them."""
+    check_is_list(X)
+    options = DataOptions(**reading_for(model))
+    records, notes = with_features(records_of(X), keep=options.keep_column, wanted=options.trained_columns)
+    say_notes(notes)
+    return model.records(records, sample_rate)
+
+
 def check_suited(model: Model, corpus: Corpus) -> None:
     check_same_kind(model.sample_rate_ is not None, corpus.sample_rate is not None, corpus.title)
     if model.sample_rate_ and (narrow := (corpus.table["sample_rate"] < model.sample_rate_).sum()):
@@ -108,6 +134,8 @@ def check_suited(model: Model, corpus: Corpus) -> None:
 
 def batches(model: Model, corpus: Corpus) -> Iterator[tuple[pd.DataFrame, Array]]:
     """Rows of the corpus, with their class probabilities."""
+    if corpus.table["item"].notna().any():  # or each batch would read the whole of its file again
+        corpus = replace(corpus, records=corpus.sequences())
     frames = corpus.table["duration"].to_numpy() * (_FRAMES_A_SECOND if corpus.sample_rate else 1)
     cost = np.maximum(frames / _BATCH_FRAMES, 1 / _BATCH_SEQUENCES)
     for rows in np.split(np.arange(len(corpus)), np.flatnonzero(np.diff(cost.cumsum() // 1)) + 1):

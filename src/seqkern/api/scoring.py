@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seqkern.api.predicting import as_model, batches, check_suited
+from seqkern.api.predicting import as_model, batches, check_suited, reading_for, records_for
 from seqkern.core.messages import say_notes
 from seqkern.core.records import records_of
 from seqkern.data.combining import rows_to_test, without_unknown_labels
@@ -22,6 +22,7 @@ from seqkern.evaluation.ranking import break_down
 from seqkern.evaluation.results import corpus_title, prediction_table, score_row
 from seqkern.evaluation.score_table import ScoreTable
 from seqkern.io.inputs import is_path
+from seqkern.io.named_frames import is_dataframe
 
 
 @dataclass(repr=False)
@@ -96,8 +97,10 @@ def score(
     0  6     100.0
     """
     name, model = Path(model).name if isinstance(model, str | Path) else "model", as_model(model)
-    if not is_path(X) and not isinstance(X, Corpus):
-        pairs = zip(model.records(X, sample_rate), records_of(X), strict=True)
+    if is_path(X) or is_dataframe(X):
+        reading = reading_for(model) | reading
+    elif not isinstance(X, Corpus):
+        pairs = zip(records_for(model, X, sample_rate), records_of(X), strict=True)
         X, sample_rate = [replace(record, speaker=given.speaker) for record, given in pairs], None
     corpus, notes = as_corpus(X, y, groups, sample_rate=sample_rate, **reading), []
     check_suited(model, corpus)

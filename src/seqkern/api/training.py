@@ -42,7 +42,8 @@ def train(
     Parameters
     ----------
     X : str, path, Corpus or list of sequences
-        A folder, a manifest or a known corpus's name, as the commands take; or sequences, as for `make_corpus`.
+        A folder, a manifest or a known corpus's name, as the commands take, or a list of several; a long table
+        as a DataFrame; or sequences, as for `make_corpus`.
     y : array of shape (n_sequences,), optional
         The labels of sequences. A folder, manifest or corpus brings its own.
     groups : array of shape (n_sequences,), optional

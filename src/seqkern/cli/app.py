@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 import seqkern
-from seqkern.cli.options import AllRows, Data, Seed, reads_data, takes_methods
+from seqkern.cli.options import AllRows, Data, Seed, SeveralData, reads_data, reads_test_data, takes_methods
 from seqkern.core import registry
 from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import log
@@ -53,10 +53,12 @@ def inspect(
 
 @app.command()
 @reads_data
+@reads_test_data
 @takes_methods
 def evaluate(
-    data: Data,
+    data: SeveralData,
     reading: Any,
+    test_reading: Any,
     choice: Any,
     out: Annotated[
         Path, Option(help="The folder for summary.csv, predictions.csv, folds.csv and report.html.")
@@ -66,7 +68,14 @@ def evaluate(
         Option(help="By default, one that keeps each known speaker on one side."),
     ] = None,
     folds: Annotated[int, Option(min=2, help="Folds for speaker-folds and random.")] = 5,
-    test: Annotated[str | None, Option(metavar="OTHER", help="Train on DATA and test on OTHER.")] = None,
+    test: Annotated[
+        str | None,
+        Option(
+            metavar="OTHER",
+            help="Train on DATA and test on OTHER. It is read with DATA's options, or with its own: "
+            "put test- before any of them, as in --test-pattern.",
+        ),
+    ] = None,
     by: By = None,
     seed: Seed = 0,
     cores: Annotated[int | None, Option(min=1, help="By default, all.")] = None,
@@ -77,7 +86,7 @@ def evaluate(
     """Compare methods on DATA, in the same folds."""
     split: dict[str, Any] = {"protocol": protocol, "n_folds": folds, "test": test, "seed": seed}
     result = seqkern.evaluate(
-        data, by=by or [], cores=cores, profile=profile, out=out, **split, **choice, **reading
+        data, by=by or [], cores=cores, profile=profile, out=out, **split, **choice, **reading, **test_reading
     )
     print(result.text())
     log.info("The report is %s", out / "report.html")
@@ -87,7 +96,7 @@ def evaluate(
 @reads_data
 @takes_methods
 def train(
-    data: Data,
+    data: SeveralData,
     reading: Any,
     choice: Any,
     out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],

@@ -7,12 +7,12 @@ from collections import Counter
 from typing import NamedTuple
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import some
-from seqkern.data.corpus import NUMBER_COLUMNS
-from seqkern.data.listing import SPLITS, Listing, column_key, part_of
+from seqkern.core.messages import some, some_sorted
+from seqkern.data.corpus import MEASURED_COLUMNS, NUMBER_COLUMNS
+from seqkern.data.listing import SPLITS, Listing, part_of, split_of
 from seqkern.data.options import DataOptions
-from seqkern.data.patterns import fill_from_paths
-from seqkern.io.measuring import Row
+from seqkern.io.names import LABEL_HEADERS, SPEAKER_HEADERS, column_key
+from seqkern.io.rows import Row
 
 
 class Role(NamedTuple):
@@ -23,26 +23,31 @@ class Role(NamedTuple):
 
 
 ROLES = {
-    "label": Role("classes", ("label", "class", "emotion", "labels", "category", "target")),
-    "speaker": Role("speakers", ("speaker", "speaker_id", "speakerid", "spk", "spk_id")),
+    "label": Role("classes", LABEL_HEADERS),
+    "speaker": Role("speakers", SPEAKER_HEADERS),
     "split": Role("splits", ("split",)),
     "fold": Role("folds", ("fold",)),
 }
 # Goes before a user's column whose name the corpus's table needs for something else.
 GIVEN = "given_"
+# These may hold other things, so they are the split only where all their values say so.
+_MAYBE_SPLITS = ("set", "subset", "partition")
 
 
-def apply_options(listing: Listing, options: DataOptions) -> None:
-    _name_rows(listing)
-    from_paths = fill_from_paths(listing, options.pattern) if options.pattern else []
-    if not listing.rows:
-        return
+def own_column(key: str) -> str:
+    """What the corpus's table calls a user's column of text."""
+    return GIVEN + key if key in ("path", "name", *MEASURED_COLUMNS, *NUMBER_COLUMNS) else key
+
+
+def settle_roles(listing: Listing, options: DataOptions, from_paths: list[str]) -> None:
+    """Give every row its label, speaker, split and fold. The columns `from_paths` came from the pattern."""
     chosen = {"label": options.label_column, "speaker": options.speaker_column}
+    # Where the task is to tell people apart, their column can't also be what folds keep apart.
+    taken = [column_key(options.label_column)] if options.label_column else []
     for role in ROLES:
-        _assign(listing, role, chosen.get(role), from_paths)
+        _assign(listing, role, chosen.get(role), from_paths, taken if role == "speaker" else [])
     _relabel(listing, options.relabel)
-    for row in listing.rows:
-        row["split"] = SPLITS.get(row["split"].lower(), row["split"])
+    _settle_splits(listing)
     for condition in options.where:
         _select(listing, condition)
     listing.reject(_unknown_split)
@@ -52,7 +57,7 @@ def apply_options(listing: Listing, options: DataOptions) -> None:
         listing.reject(lambda row: None if row["label"] else "has no label.")
 
 
-def _name_rows(listing: Listing) -> None:
+def name_rows(listing: Listing) -> None:
     """Name rows by their paths from the folder that holds them all, whatever that folder is wrapped in."""
     if not listing.rows:
         return
@@ -60,7 +65,7 @@ def _name_rows(listing: Listing) -> None:
     uses: Counter[str] = Counter()
     for row in listing.rows:
         relative = row["path"][len(common) :].replace(os.sep, "/").lstrip("/")
-        name = first = row.get("name") or relative + part_of(row)
+        name = first = row.get("name") or (relative + part_of(row) if row["path"] else part_of(row)[1:])
         while uses[name]:
             uses[first] += 1
             name = f"{first}~{uses[first]}"
@@ -68,12 +73,14 @@ def _name_rows(listing: Listing) -> None:
         row["name"] = name
 
 
-def _assign(listing: Listing, role: str, chosen: str | None, from_paths: list[str]) -> None:
+def _assign(listing: Listing, role: str, chosen: str | None, from_paths: list[str], taken: list[str]) -> None:
     plural, headers = ROLES[role]
     if chosen:
         source = _column(listing, chosen, f"--{role}-column")
     else:
-        source = next((name for name in headers if any(row.get(name) for row in listing.rows)), role)
+        present = set(listing.columns).difference(taken)
+        filled = (name for name in headers if name in present and any(row.get(name) for row in listing.rows))
+        source = next(filled, "")
     for row in listing.rows:
         row[role] = _tidy(row.get(source, ""))
     if source in from_paths:
@@ -96,6 +103,32 @@ def _column(listing: Listing, name: str, option: str) -> str:
             return key
     found = some(dict.fromkeys(column.removeprefix(GIVEN) for column in columns), 50)
     raise SeqkernError(f"{option}: {listing.title} has no text in a column {name}. Its columns: {found}.")
+
+
+def _settle_splits(listing: Listing) -> None:
+    rows = listing.rows
+    for column in _MAYBE_SPLITS:
+        if not any(row["split"] for row in rows) and all(
+            row.get(column, "").lower() in SPLITS for row in rows
+        ):
+            listing.origins["splits"] = f"the column {column}"
+            for row in rows:
+                row["split"] = row[column]
+    names = {row["split"] for row in rows}
+    if all(re.fullmatch(r"(fold|split)?[ _-]?\d+(\.0)?", name, re.IGNORECASE) for name in names):
+        target = "fold" if len(names) > 1 and not any(row["fold"] for row in rows) else GIVEN + "split"
+        use = "taken for folds" if target == "fold" else "not used"
+        listing.notes.append(
+            f"The column split holds {some_sorted(names)}, and not train, dev or test, so it is {use}."
+        )
+        origin = listing.origins.pop("splits", "the column split")
+        listing.origins |= {"folds": origin} if target == "fold" else {}
+        for row in rows:
+            row[target], row["split"] = row["split"], ""
+    else:
+        splits = {name: split_of(name) or name for name in names}
+        for row in rows:
+            row["split"] = splits[row["split"]]
 
 
 def _relabel(listing: Listing, relabel: dict[str, str]) -> None:
@@ -128,4 +161,4 @@ def _select(listing: Listing, condition: str) -> None:
 def _unknown_split(row: Row) -> str | None:
     if row["split"] in ("", *SPLITS.values()):
         return None
-    return f"its split is {row['split']}, not train, dev or test. Numbered parts go in a column called fold."
+    return f"its split is {row['split']}, not train, dev or test."

@@ -14,19 +14,25 @@ import pandas as pd
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.keys import key_of
-from seqkern.core.records import Array, Recording, Utterance, anonymous, take
-from seqkern.data.ties import tie_groups
+from seqkern.core.messages import some
+from seqkern.core.records import Array, Framing, Recording, Utterance, Waveform, anonymous, take
+from seqkern.data.ties import fold_groups
+from seqkern.io.audio import Channel, dither
 from seqkern.io.files import write_text
-from seqkern.io.frame_files import open_frames
-from seqkern.io.measuring import Row
+from seqkern.io.frame_files import Reading, open_frames
+from seqkern.io.gaps import mended
+from seqkern.io.rows import CHANNEL, KEPT_SILENT, OWN_COLUMNS, READING, SKETCH, Row
+from seqkern.io.series import picked
 
 TEXT_COLUMNS = ("path", "name", "label", "speaker", "split", "fold", "digest", "file_digest")
 NUMBER_COLUMNS = ("start", "end", "vowel_onset", "duration", "sample_rate", "item")
 MEASURED_COLUMNS = ("digest", "file_digest", "duration", "sample_rate")
 # What a manifest calls `name`, since users' sheets have other uses for that word.
 NAME_IN_MANIFEST = "sequence_name"
+# Which DATA a row came from, where there were several.
+CORPUS = "corpus"
 
-_COUNTED = {"classes": "label", "speakers": "speaker", "splits": "split", "folds": "fold"}
+_COUNTED = {"corpora": CORPUS, "classes": "label", "speakers": "speaker", "splits": "split", "folds": "fold"}
 _MOST_COUNTS_SHOWN = 30
 
 
@@ -46,7 +52,8 @@ class Corpus:
         One row a sequence. `path`, `name`, `label`, `speaker`, `split` and `fold` are text, empty where unknown,
         and so are the source's own columns. `name` is unique and the same on any machine. `digest` hashes the
         decoded sequence and `file_digest` the whole file. `start`, `end`, `vowel_onset` and `duration` are seconds,
-        NaN where absent. For frames, `duration` counts them and `sample_rate` is 0. `item` is the index in a .ts file.
+        NaN where absent. For frames, `duration` counts them and `sample_rate` is 0. `item` is the place in a file
+        that holds many.
     sample_rate : int or None
         The analysis rate that suits the recordings; None for frames.
     n_features : int or None
@@ -61,6 +68,8 @@ class Corpus:
         The sequences themselves, if they were given in memory.
     array_rate : int or None
         The sample rate of the audio that was given as plain arrays, if any was.
+    columns : list of str or None
+        The features' names, where the frames came with any.
 
     Examples
     --------
@@ -80,6 +89,7 @@ class Corpus:
     sources: list[str] = field(default_factory=list)
     records: list[Utterance] | None = None
     array_rate: int | None = None
+    columns: list[str] | None = None
 
     def __repr__(self) -> str:
         return self.describe()
@@ -90,7 +100,9 @@ class Corpus:
     @property
     def digest(self) -> str:
         """A hash of all contents and every column but `path`."""
-        columns = {name: values for name, values in _columns(self.table).items() if name != "path"}
+        columns = {
+            name: values for name, values in _columns(self.table).items() if name not in ("path", SKETCH)
+        }
         return hashlib.sha256(json.dumps(columns, sort_keys=True).encode()).hexdigest()
 
     @property
@@ -99,7 +111,7 @@ class Corpus:
         framings = {repr([r.kind, r.framing.shift, r.framing.columns]) for r in self.records or []}
         # Columns are matched by name, so where their order differs it matters which sequence has which.
         orders = [record.framing.columns for record in self.records or []] if len(framings) > 1 else []
-        return key_of(self.digest, self.sample_rate, sorted(framings), repr(orders))
+        return key_of(self.digest, self.sample_rate, sorted(framings), repr(orders), self.columns)
 
     @property
     def labels(self) -> Array:
@@ -133,9 +145,12 @@ class Corpus:
         if self.records is not None:
             return anonymous(self.records)
         if self.sample_rate is None:
-            return [Utterance(frames, kind="frames") for frames in _frames(self.table)]
-        places = self.table["path"], _optional(self.table["start"]), _optional(self.table["end"])
-        return [Utterance(audio=recording, kind="audio") for recording in map(Recording, *places)]
+            framing = Framing(columns=self.columns)
+            return [
+                Utterance(frames, kind="frames", framing=framing)
+                for frames in _frames(self.table, self.columns)
+            ]
+        return [Utterance(audio=sound, kind="audio") for sound in _sounds(self.table)]
 
     def utterances(self, rows: Any = None) -> list[Utterance]:
         """Give the sequences for training.
@@ -148,12 +163,12 @@ class Corpus:
         Returns
         -------
         list of Utterance
-            Records with their speakers and onsets, and with copies and overlapping segments tied together.
+            Records with their speakers and onsets, and with those that a fold must not part tied together.
         """
         corpus = self if rows is None else self.subset(rows)
         table = corpus.table
         onsets = _optional(table["vowel_onset"] - table["start"].fillna(0.0))
-        ties = table["digest"].groupby(tie_groups(table)).transform("first")
+        ties = table["digest"].groupby(fold_groups(table)).transform("first")
         facts = zip(corpus.sequences(), table["speaker"], onsets, ties, strict=True)
         return [replace(r, speaker=speaker or None, onset=onset, tie=tie) for r, speaker, onset, tie in facts]
 
@@ -167,7 +182,7 @@ class Corpus:
         """
         lines = [f"{self.title}{' (synthetic)' if self.synthetic else ''}: {self._extent()}"]
         for plural, column in _COUNTED.items():
-            counts = self.table[column].value_counts().sort_index().drop("", errors="ignore")
+            counts = self.table.get(column, pd.Series()).value_counts().sort_index().drop("", errors="ignore")
             if len(counts):
                 shown = [f"{value} ({count:,})" for value, count in counts[:_MOST_COUNTS_SHOWN].items()]
                 if len(counts) > len(shown):
@@ -193,7 +208,7 @@ class Corpus:
         -------
         DataFrame
         """
-        sheet = self.table.drop(columns=[*MEASURED_COLUMNS, "name"])
+        sheet = self.table.drop(columns=[*MEASURED_COLUMNS, *OWN_COLUMNS, "name"], errors="ignore")
         if folder is not None:
             start = folder.resolve()
             sheet["path"] = [Path(os.path.relpath(file, start)).as_posix() for file in sheet["path"]]
@@ -207,7 +222,8 @@ class Corpus:
         durations = self.table["duration"]
         if self.sample_rate is None:
             lengths = f"{durations.min():,.0f} to {durations.max():,.0f} frames"
-            return f"{len(self):,} sequences of {lengths}, {self.n_features} features a frame"
+            names = f": {some(self.columns)}" if self.columns else ""
+            return f"{len(self):,} sequences of {lengths}, {self.n_features} features a frame{names}"
         kind = "segment" if self.table[["start", "end"]].notna().any(axis=None) else "recording"
         return (
             f"{len(self):,} {kind}{'s' * (len(self) != 1)} of "
@@ -258,6 +274,26 @@ def _optional(numbers: pd.Series) -> list[float | None]:
     return [None if math.isnan(number) else number for number in numbers.tolist()]
 
 
-def _frames(table: pd.DataFrame) -> list[Array]:
-    readers = {path: open_frames(Path(path)) for path in set(table["path"])}
-    return [readers[path](item) for path, item in zip(table["path"], table["item"], strict=True)]
+def _texts(table: pd.DataFrame, column: str) -> list[str]:
+    return table[column].tolist() if column in table else [""] * len(table)
+
+
+def _frames(table: pd.DataFrame, columns: list[str] | None) -> list[Array]:
+    files = list(zip(table["path"], _texts(table, READING), strict=True))
+    readers = {(path, how): open_frames(Path(path), Reading.from_text(how)) for path, how in set(files)}
+    return [
+        mended(picked(readers[file](item), columns))[0]
+        for file, item in zip(files, table["item"], strict=True)
+    ]
+
+
+def _sounds(table: pd.DataFrame) -> list[Recording | Waveform]:
+    places = zip(table["path"], _optional(table["start"]), _optional(table["end"]), strict=True)
+    sounds: list[Recording | Waveform] = [
+        Channel(*place, int(channel)) if channel else Recording(*place)
+        for place, channel in zip(places, _texts(table, CHANNEL), strict=True)
+    ]
+    for row in np.flatnonzero(_texts(table, KEPT_SILENT)):
+        silence = table.iloc[row]
+        sounds[row] = dither(silence["duration"], int(silence["sample_rate"]), int(silence["digest"], 16))
+    return sounds

@@ -8,14 +8,9 @@ from pathlib import Path
 
 from seqkern.core.errors import SeqkernError
 from seqkern.io import limits
-from seqkern.io.measuring import Row
+from seqkern.io.names import AUDIO_SUFFIXES, VIDEO_SUFFIXES, words_of
+from seqkern.io.rows import CHANNEL, SEQUENCE_ID, Row
 
-AUDIO_SUFFIXES = frozenset(
-    {".wav", ".wave", ".w64", ".rf64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph", ".nist"}
-    | {".aif", ".aiff", ".aifc", ".au", ".snd", ".caf"}
-    # libsndfile can't decode these. They count as audio so that they are reported, not passed over.
-    | {".m4a", ".aac", ".wma", ".amr"}
-)
 SPLITS = (
     dict.fromkeys(("train", "training"), "train")
     | dict.fromkeys(("dev", "devel", "development", "val", "valid", "validation"), "dev")
@@ -32,6 +27,9 @@ class Listing:
         problems: One line for each sequence that can't be used, and so is not in `rows`.
         missing: Recordings that the published corpus has and this copy lacks.
         advice: What to do if the rows turn out to have no labels.
+        features: The columns of the frames that are used, where they have names.
+        ignored: The keys of the columns that were found and left out.
+        rejected_labels: The classes that `problems` belong to.
     """
 
     title: str
@@ -46,18 +44,22 @@ class Listing:
         "Name the column that holds them with --label-column, or take them from paths with --pattern."
     )
     synthetic: bool = False
+    features: list[str] | None = None
+    ignored: set[str] = field(default_factory=set)
+    rejected_labels: set[str] = field(default_factory=set)
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(column for row in self.rows for column in row))
+        return list(dict.fromkeys(column for row in self.rows for column in row if column[0] != "_"))
 
     def relative(self, row: Row) -> str:
-        return os.path.relpath(row["path"], self.root).replace(os.sep, "/")
+        return row["path"] and os.path.relpath(row["path"], self.root).replace(os.sep, "/")
 
     def reject(self, cause_of: Callable[[Row], str | None]) -> None:
         """Move each row for which `cause_of` gives a cause from `rows` to `problems`."""
         judged = [(row, cause_of(row)) for row in self.rows]
         self.rows = [row for row, cause in judged if not cause]
+        self.rejected_labels |= {row.get("label", "") for row, cause in judged if cause}
         self.problems += [f"{self.relative(row)}{part_of(row)}: {cause}" for row, cause in judged if cause]
 
 
@@ -71,7 +73,8 @@ class Tree:
 
     @property
     def audio(self) -> list[Path]:
-        return [file for file in self.files if file.suffix.lower() in AUDIO_SUFFIXES]
+        suffixes = AUDIO_SUFFIXES | VIDEO_SUFFIXES
+        return [file for file in self.files if file.suffix.lower() in suffixes]
 
     def listing(self, rows: list[Row], **origins: str) -> Listing:
         return Listing(self.root.name, self.root, rows, origins, sources=list(self.folders))
@@ -111,15 +114,16 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".") or name == "__MACOSX"
 
 
-def column_key(header: str) -> str:
-    """A column's name in the one spelling that is used inside: `Vowel onset` is `vowel_onset`."""
-    return re.sub(r"[\s_-]+", "_", header.strip().lower())
+def split_of(name: str) -> str | None:
+    """The split that a name stands for, also with more to it, as in `dev_clean` or `train-other-500`."""
+    return next((SPLITS[word] for word in words_of(name) if word in SPLITS), None)
 
 
 def part_of(row: Row) -> str:
     """What follows a file's name to say which part of it is meant: `@0.5-1.25`, `#3` or nothing."""
     if "item" in row:
-        return f"#{row['item']:.10g}"
+        return f"#{row.get(SEQUENCE_ID) or format(row['item'], '.10g')}"
+    channel = f":{row[CHANNEL]}" if row.get(CHANNEL) else ""
     if "start" in row or "end" in row:
-        return f"@{row.get('start', 0):.10g}-{format(row['end'], '.10g') if 'end' in row else ''}"
-    return ""
+        return f"{channel}@{row.get('start', 0):.10g}-{format(row['end'], '.10g') if 'end' in row else ''}"
+    return channel

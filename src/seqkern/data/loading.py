@@ -8,7 +8,9 @@ from typing import Any
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import some
-from seqkern.data.columns import apply_options
+from seqkern.core.records import Framing, Utterance
+from seqkern.data.columns import name_rows, settle_roles
+from seqkern.data.copies import with_copies_tied
 from seqkern.data.corpus import Corpus, table_of_rows
 from seqkern.data.datasets.an4 import AN4
 from seqkern.data.datasets.demo import DEMOS, read_demo
@@ -16,37 +18,45 @@ from seqkern.data.datasets.emodb import EMODB
 from seqkern.data.datasets.fsdd import FSDD
 from seqkern.data.datasets.isolet import ISOLET
 from seqkern.data.datasets.published import Published, differences, find_copy, read_verified
-from seqkern.data.layouts import kaldi, uea
+from seqkern.data.joining import join
+from seqkern.data.layouts import frame_sets, kaldi, speech_commands
 from seqkern.data.layouts.class_folders import read_folders
+from seqkern.data.layouts.described_folders import described
 from seqkern.data.layouts.manifest import read_manifest
-from seqkern.data.listing import Listing, is_hidden, walk
+from seqkern.data.layouts.sheet import is_manifest
+from seqkern.data.listing import Listing, Tree, is_hidden, walk
 from seqkern.data.options import DataOptions, data_options
+from seqkern.data.patterns import fill_from_paths
+from seqkern.data.problems import settle_problems
 from seqkern.data.remarks import remarks
-from seqkern.data.scanning import scan
-from seqkern.io import audio, limits
+from seqkern.data.scanning import analysis_rate, scan
+from seqkern.io import limits
 from seqkern.io.archives import ARCHIVE_SUFFIX, unpacked
-from seqkern.io.frame_files import is_numeric
-from seqkern.io.ts_files import is_ts
+from seqkern.io.frame_tables import table_of_dataframe
+from seqkern.io.gaps import mended
+from seqkern.io.named_frames import is_dataframe
+from seqkern.io.names import TABLE_SUFFIXES, column_key, suffix_of
+from seqkern.io.series import picked
+from seqkern.io.series_files import is_series_file
 
 PUBLISHED = {corpus.name: corpus for corpus in (EMODB, AN4, FSDD, ISOLET)}
 CORPUS_NAMES = (*PUBLISHED, *DEMOS)
-_MOST_PROBLEMS_SHOWN = 1000
 _DEFAULTS = DataOptions()
 
 
-def load_corpus(data: str | Path, options: DataOptions | None = None, **reading: Any) -> Corpus:
+def load_corpus(data: Any, options: DataOptions | None = None, **reading: Any) -> Corpus:
     """Read and check labelled data, as every command does.
 
     Parameters
     ----------
-    data : str or path
-        A known corpus's name, a folder, an archive, a manifest or one file. A name means the known corpus even
-        where a folder is called the same: write ``./emodb`` for the folder.
+    data : str, path or DataFrame
+        A known corpus's name, a folder, an archive, a manifest, a long table or one file. A name means the known
+        corpus even where a folder is called the same: write ``./emodb`` for the folder.
     options : DataOptions, optional
         The reading options as one record.
     **reading
-        The commands' reading options: `pattern`, `label_column`, `speaker_column`, `audio_root`, `relabel` (a dict
-        of old to new labels), `where` (a list of conditions), `skip_unusable` and `folders_are_classes`.
+        The commands' reading options under the same words, such as `pattern` or `label_column`. Those that can
+        be repeated, such as `where` and `ignore_column`, take a list. ``--map`` is `relabel`, a dict.
         ``labelled=False`` accepts sequences without labels.
 
     Returns
@@ -61,16 +71,18 @@ def load_corpus(data: str | Path, options: DataOptions | None = None, **reading:
     (60, 16000)
     """
     options = data_options(options, reading)
+    if is_dataframe(data):
+        return _load_dataframe(data, options)
     if isinstance(data, str) and data in PUBLISHED:
         return _load_published(PUBLISHED[data], options)
     if isinstance(data, str) and data in DEMOS:
-        return _load_listing(data, read_demo(data), options)
+        return _corpus(data, _scanned(read_demo(data), options), options)
     path = _existing(data)
     if path.is_dir():
         return _load_folder(path.resolve(), path.resolve(), options)
     if ARCHIVE_SUFFIX.search(path.name):
         return _load_folder(_unwrapped(unpacked(path)), path, options)
-    if is_single_file(path):
+    if is_single_file(path, options):
         return load_files([path], options)
     return _load_listing(path.stem, read_manifest(path, options), options)
 
@@ -78,33 +90,34 @@ def load_corpus(data: str | Path, options: DataOptions | None = None, **reading:
 def load_files(paths: Iterable[str | Path], options: DataOptions = _DEFAULTS) -> Corpus:
     """Files of audio or frames as one corpus, in the order given."""
     files = [_absolute(path) for path in paths]
-    rows = [row for file in files for row in (uea.rows_of(file) if is_ts(file) else [{"path": str(file)}])]
+    rows = [row for file in files for row in frame_sets.rows_of(file, options)]
     name, title = (files[0].stem, files[0].name) if len(files) == 1 else ("files", "Files")
     root = Path(os.path.commonpath([Path.cwd(), *files])) if options.pattern else Path.cwd()
-    listing = Listing(title, root, rows, {"classes": "the .ts file"} if any(map(is_ts, files)) else {})
+    origins = {"classes": f"the {suffix_of(files[0])} file"} if is_series_file(files[0]) else {}
+    listing = Listing(title, root, rows, origins)
     listing.advice = "Give a folder with a subfolder for each class, a manifest, or a --pattern with {label}."
+    if suffix_of(files[0]) in TABLE_SUFFIXES:
+        listing.advice = f"{frame_sets.ADVICE} In a manifest, name the files' column with --path-column."
     return _load_listing(name, listing, options)
 
 
 def load_each(data: Iterable[str | Path], options: DataOptions) -> list[Corpus]:
     """A corpus for each folder or manifest, and one for each run of single files."""
     corpora = []
-    for single, run in groupby(data, is_single_file):
+    for single, run in groupby(data, lambda path: is_single_file(path, options)):
         paths = list(run)
         corpora += [load_files(paths, options)] if single else [load_corpus(path, options) for path in paths]
     return corpora
 
 
-def is_single_file(path: str | Path) -> bool:
+def is_single_file(path: str | Path, options: DataOptions = _DEFAULTS) -> bool:
     """Whether `path` is a file that `load_files` takes, and not a folder, an archive or a manifest."""
     path = Path(path)
-    if not path.is_file() or ARCHIVE_SUFFIX.search(path.name):
+    if not os.path.isfile(path) or ARCHIVE_SUFFIX.search(path.name):  # noqa: PTH113
         return False
-    if path.suffix.lower() != ".csv":
-        return path.suffix.lower() not in (".tsv", ".tab", ".txt", ".xlsx", ".xls", ".ods")
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        lines = [line for line in (file.readline(2**20), file.readline(2**20)) if line.strip()]
-    return bool(lines) and is_numeric(lines[-1])
+    if suffix_of(path) not in TABLE_SUFFIXES or is_series_file(path):
+        return suffix_of(path) not in (".xls", ".ods", ".numbers")
+    return not options.path_column and not is_manifest(path, bool(options.id_column))
 
 
 def _absolute(path: str | Path) -> Path:
@@ -116,8 +129,8 @@ def _absolute(path: str | Path) -> Path:
 def _existing(data: str | Path) -> Path:
     if not str(data) or not os.path.exists(data):  # noqa: PTH110  (Path.exists raises on a name too long)
         raise SeqkernError(f"{data}: no such file or folder, and not a corpus ({', '.join(CORPUS_NAMES)}).")
-    if Path(data).suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise SeqkernError(f"{data}: save the sheet as CSV, and give that file.")
+    if Path(data).suffix.lower() in (".xls", ".ods", ".numbers"):
+        raise SeqkernError(f"{data}: save the sheet as CSV or .xlsx, and give that file.")
     if not os.access(data, os.R_OK):
         raise SeqkernError(f"{data}: permission to read it is denied.")
     return _absolute(data)
@@ -132,7 +145,7 @@ def _unwrapped(contents: Path) -> Path:
 def _load_published(corpus: Published, options: DataOptions) -> Corpus:
     copy = _existing(Path(options.isolet).expanduser()) if corpus is ISOLET and options.isolet else None
     listing = read_verified(corpus, copy or find_copy(corpus))
-    apply_options(listing, options)
+    _apply_options(listing, options)
     return _corpus(corpus.name, listing, options)
 
 
@@ -146,10 +159,38 @@ def _load_folder(folder: Path, source: Path, options: DataOptions) -> Corpus:
             for corpus in PUBLISHED.values():
                 if corpus.recognises(tree):
                     return _load_copy(corpus, corpus.read(tree), source, options)
-        listing = uea.read_problem(tree) if uea.recognises(tree) else read_folders(tree, options)
+        listing = _read_tree(tree, options)
     listing.title = source.name
     listing.sources.append(str(source))
     return _load_listing(name, listing, options)
+
+
+def _read_tree(tree: Tree, options: DataOptions) -> Listing:
+    if frame_sets.recognises(tree):
+        return frame_sets.read_problem(tree, options)
+    if speech_commands.recognises(tree):
+        return speech_commands.read_speech_commands(tree, options)
+    listing = read_folders(tree, options)
+    if options.pattern or options.folders_are_classes:
+        return listing
+    return frame_sets.read_long_tables(tree, options) or described(tree, listing, options)
+
+
+def _load_dataframe(frame: Any, options: DataOptions) -> Corpus:
+    rows = frame_sets.table_rows(table_of_dataframe(frame), options)
+    if not rows:
+        raise SeqkernError(
+            "One DataFrame must be a long table, with a column that tells its sequences apart: name it with "
+            "id_column=. Otherwise, X is a list of sequences."
+        )
+    listing = Listing("The DataFrame", Path.cwd(), [row | {"path": ""} for row in rows])
+    listing.advice = "Name the column that holds them with label_column=."
+    corpus = _corpus("memory", _scanned(listing, options), options)
+    frames = [mended(picked(row["_series"], corpus.columns))[0] for row in listing.rows]
+    corpus.records = [
+        Utterance(values, kind="frames", framing=Framing(columns=corpus.columns)) for values in frames
+    ]
+    return with_copies_tied(corpus)
 
 
 def _load_copy(corpus: Published, listing: Listing, source: Path, options: DataOptions) -> Corpus:
@@ -160,50 +201,51 @@ def _load_copy(corpus: Published, listing: Listing, source: Path, options: DataO
         name, listing.title = ARCHIVE_SUFFIX.sub("", source.name), source.name
         listing.notes.append(f"Laid out like {corpus.title}, but not the published corpus: {faults}")
     listing.sources.append(str(source))
-    apply_options(listing, options)
-    return _corpus(name, listing, options)
+    _apply_options(listing, options)
+    copy = _corpus(name, listing, options)
+    return with_copies_tied(copy) if faults else copy
 
 
 def _load_listing(name: str, listing: Listing, options: DataOptions) -> Corpus:
+    return with_copies_tied(_corpus(name, _scanned(listing, options), options))
+
+
+def _scanned(listing: Listing, options: DataOptions) -> Listing:
     if len(listing.rows) > limits.MAX_ROWS:
         raise SeqkernError(f"{listing.title} has more than the limit of {limits.MAX_ROWS:,} sequences.")
-    apply_options(listing, options)
-    scan(listing)
-    return _corpus(name, listing, options)
+    _apply_options(listing, options)
+    scan(listing, options)
+    return listing
+
+
+def _apply_options(listing: Listing, options: DataOptions) -> None:
+    name_rows(listing)
+    from_paths = fill_from_paths(listing, options.pattern) if options.pattern else []
+    if listing.rows:
+        for table in options.join:
+            join(listing, Path(table).expanduser(), options)
+        settle_roles(listing, options, from_paths)
 
 
 def _corpus(name: str, listing: Listing, options: DataOptions) -> Corpus:
-    _settle_problems(listing, options)
+    settle_problems(listing, options.skip_unusable)
     rows = listing.rows
+    sample_rate, notes = analysis_rate(rows)
+    if absent := [
+        column
+        for column in options.ignore_column
+        if column_key(column) not in listing.ignored and f"column_{column}" not in listing.ignored
+    ]:
+        notes.append(f"--ignore-column names columns that are not there: {some(absent)}.")
     return Corpus(
         name=name,
         title=listing.title,
         synthetic=listing.synthetic,
         table=table_of_rows(rows),
-        sample_rate=audio.analysis_rate(min(row["sample_rate"] for row in rows)) or None,
+        sample_rate=sample_rate,
         n_features=rows[0]["_n_features"] or None,
         origins=listing.origins,
-        notes=listing.notes + remarks(rows),
-        sources=sorted(set(listing.sources)),
+        notes=listing.notes + notes + remarks(rows),
+        sources=sorted(set(listing.sources) - {""}),
+        columns=listing.features,
     )
-
-
-def _settle_problems(listing: Listing, options: DataOptions) -> None:
-    problems, total = listing.problems, len(listing.problems) + len(listing.rows)
-    if total == 0:
-        raise SeqkernError(f"{listing.title} holds no sequences.")
-    if not problems:
-        return
-    lines = some(problems, _MOST_PROBLEMS_SHOWN, "\n  ").encode(errors="backslashreplace").decode()
-    if listing.rows and options.skip_unusable:
-        listing.notes.append(f"Skipped {len(problems):,} of {total:,} as unusable:\n  {lines}")
-        return
-    if listing.rows:
-        advice = "\nMend them, or pass --skip-unusable to go on without them."
-    elif all(problem.endswith(": missing.") for problem in problems):
-        advice = (
-            f"\nPaths were taken from {listing.root}. A manifest's can start elsewhere with --audio-root."
-        )
-    else:
-        advice = ""
-    raise SeqkernError(f"{listing.title}: {len(problems):,} of {total:,} can't be used:\n  {lines}{advice}")

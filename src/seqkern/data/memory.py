@@ -1,6 +1,7 @@
 """Sequences that come from Python, as the same corpus that files would give."""
 
-from collections.abc import Mapping
+import logging
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,21 +9,35 @@ import numpy as np
 
 from seqkern.core.arrays import is_missing, label_array
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import log, some
-from seqkern.core.records import Sequences, Utterance
+from seqkern.core.messages import log, say_notes, some
+from seqkern.core.records import Sequences, Utterance, records_of
 from seqkern.core.tasks import Classification
+from seqkern.data.combining import merged
+from seqkern.data.copies import with_copies_tied
 from seqkern.data.corpus import MEASURED_COLUMNS, NUMBER_COLUMNS, Corpus, table_of_rows
 from seqkern.data.listing import SPLITS
 from seqkern.data.loading import load_corpus
+from seqkern.data.options import data_options
 from seqkern.data.remarks import remarks
-from seqkern.data.ties import TIE
-from seqkern.io import audio
-from seqkern.io.inputs import as_records, is_path, plain_array_rate
-from seqkern.io.measuring import Row, measure_records
+from seqkern.data.scanning import analysis_rate
+from seqkern.io.inputs import as_records, check_is_list, is_path, plain_array_rate
+from seqkern.io.measuring import any_synthetic, measure_records
+from seqkern.io.named_frames import is_dataframe, with_features
+from seqkern.io.rows import TIE, Row
+
+# The reading options that sequences from Python take too.
+COLUMN_OPTIONS = {"ignore_column", "keep_column"}
 
 
 def make_corpus(
-    X: Sequences, y: Any = None, groups: Any = None, *, sample_rate: int | None = None, **columns: Any
+    X: Sequences,
+    y: Any = None,
+    groups: Any = None,
+    *,
+    sample_rate: int | None = None,
+    ignore_column: str | Sequence[str] = (),
+    keep_column: str | Sequence[str] = (),
+    **columns: Any,
 ) -> Corpus:
     """Check sequences that are already in Python, as `load_corpus` checks files.
 
@@ -39,6 +54,8 @@ def make_corpus(
         Each sequence's speaker. None, NaN and "" mean that it is unknown.
     sample_rate : int, optional
         The rate of audio that is given as plain arrays, in Hz. No audio is analysed above it.
+    ignore_column, keep_column : str or list of str, optional
+        Columns of DataFrames to leave out, and those to use although they look like an index, a time or a label.
     **columns : array of shape (n_sequences,)
         Further facts, kept as text. `split` and `fold` give a protocol, and any column can be used for `by`.
 
@@ -52,9 +69,15 @@ def make_corpus(
     >>> corpus.table["split"].value_counts().to_dict()
     {'train': 18, 'test': 6}
     """
-    records = as_records(X, sample_rate)
-    facts = {"label": None if y is None else label_array(y, len(records)), "speaker": groups} | columns
-    return corpus_of_records(records, facts, sample_rate, plain_array_rate(X, records), X)
+    check_is_list(X)
+    labels = None if y is None else label_array(y, len(X))
+    chosen = data_options(None, {"ignore_column": ignore_column, "keep_column": keep_column})
+    texts = None if labels is None else list(map(str, labels))
+    named, notes = with_features(records_of(X), texts, chosen.ignore_column, chosen.keep_column)
+    say_notes(notes)
+    records = as_records(X if getattr(X, "ndim", 1) == 3 else named, sample_rate)
+    facts = {"label": labels, "speaker": groups} | columns
+    return with_copies_tied(corpus_of_records(records, facts, sample_rate, plain_array_rate(X, records), X))
 
 
 def corpus_of_records(
@@ -77,17 +100,18 @@ def corpus_of_records(
     for column, values in facts.items():
         if values is not None:
             _add_column(rows, column, values)
-    lowest = min(row["sample_rate"] for row in rows)
+    sample_rate, notes = analysis_rate(rows, highest_rate)
     return Corpus(
         name="memory",
         title="Sequences from Python",
-        synthetic=any(row.get("_synthetic") for row in rows),
+        synthetic=any_synthetic(rows),
         table=table_of_rows(rows),
-        sample_rate=audio.analysis_rate(min(lowest, highest_rate or lowest)) or None,
+        sample_rate=sample_rate,
         n_features=rows[0]["_n_features"] or None,
-        notes=remarks(rows),
+        notes=notes + remarks(rows),
         records=records,
         array_rate=array_rate,
+        columns=next((list(r.framing.columns) for r in records if r.framing.columns is not None), None),
     )
 
 
@@ -95,24 +119,54 @@ def as_corpus(
     data: Any, y: Any = None, groups: Any = None, *, sample_rate: int | None = None, **reading: Any
 ) -> Corpus:
     """Whatever `evaluate`, `train` or `score` was given."""
-    if isinstance(data, Corpus) or is_path(data):
-        if y is not None or groups is not None or sample_rate is not None:
-            raise SeqkernError(
-                "A folder, manifest or corpus brings its own labels, speakers and sample rate."
-            )
+    if isinstance(data, list | tuple) and y is None and len(data) and all(map(_is_data, data)):
+        unread = any(map(is_path, data))
+        corpus = merged(
+            [
+                _whole(part, groups, sample_rate, reading if is_path(part) or not unread else {})
+                for part in data
+            ]
+        )
+    elif _is_data(data) or (is_dataframe(data) and y is None):
+        corpus = _whole(data, groups if y is None else y, sample_rate, reading)
     elif y is None:
         raise SeqkernError(
             "Sequences need their labels as y. Only a folder, manifest or corpus brings its own."
         )
-    if is_path(data):
-        corpus = load_corpus(data, **reading)
-    elif reading:
-        raise SeqkernError(f"{some(reading)}: only a folder or a manifest takes options for reading it.")
     else:
-        corpus = data if isinstance(data, Corpus) else make_corpus(data, y, groups, sample_rate=sample_rate)
+        _refuse_options(reading.keys() - COLUMN_OPTIONS)
+        corpus = make_corpus(data, y, groups, sample_rate=sample_rate, **reading)
     Classification().parse(corpus.table["label"], len(corpus))
-    log.info("%s", corpus.describe())
+    announce(corpus)
     return corpus
+
+
+def announce(corpus: Corpus) -> None:
+    """The commands show the whole summary. Python shows only warnings, so there the notes are such."""
+    if log.isEnabledFor(logging.INFO):
+        log.info("%s", corpus.describe())
+    else:
+        say_notes(corpus.notes)
+
+
+def _is_data(item: Any) -> bool:
+    return isinstance(item, Corpus) or is_path(item)
+
+
+def _whole(data: Any, facts: Any, sample_rate: int | None, reading: dict[str, Any]) -> Corpus:
+    if facts is not None or sample_rate is not None:
+        raise SeqkernError("A folder, manifest or corpus brings its own labels, speakers and sample rate.")
+    if not isinstance(data, Corpus):
+        return load_corpus(data, **reading)
+    _refuse_options(reading.keys())
+    return data
+
+
+def _refuse_options(names: Collection[str]) -> None:
+    if names:
+        raise SeqkernError(
+            f"{some(sorted(names))}: only a folder or a manifest takes options for reading it."
+        )
 
 
 def _refuse_unusable(rows: list[Row]) -> None:

@@ -4,8 +4,9 @@ import re
 
 from seqkern.core.errors import SeqkernError
 from seqkern.data.corpus import MEASURED_COLUMNS, NUMBER_COLUMNS
-from seqkern.data.listing import Listing, column_key
-from seqkern.io.measuring import Row
+from seqkern.data.listing import Listing
+from seqkern.io.names import column_key
+from seqkern.io.rows import Row
 
 _TOKEN = re.compile(r"\{(?P<field>[^{}:]*)(?::(?P<width>[0-9]{1,3}))?\}|\*\*/|.", re.DOTALL)
 _WILDCARDS = {"**/": "(?:[^/]+/)*", "*": "[^/]*", "?": "[^/]", "\\": "/"}

@@ -1,15 +1,33 @@
 """What a user should know about data that is usable, but may not be what they meant."""
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 
 from seqkern.core.messages import some
-from seqkern.io.measuring import Row
+from seqkern.io.rows import Row
 
 
 def remarks(rows: list[Row]) -> list[str]:
     """Notes on scanned rows."""
-    return [*_mixed_rates(rows), *_blanks(rows), *_look_alikes(rows), *_copies(rows)]
+    return [*_mixed_rates(rows), *_blanks(rows), *_look_alikes(rows), *_copies(rows), *_lone_classes(rows)]
+
+
+def plain_spelling(value: str) -> str:
+    """What is left of a name or a number once case, a full stop and idle zeros are taken off."""
+    text = unicodedata.normalize("NFKC", value).casefold()
+    return re.sub(r"^0+(?=.)|(?<=\d)[.,]0+$|\.+$", "", text)
+
+
+def _lone_classes(rows: list[Row]) -> list[str]:
+    counts = Counter(row["label"] for row in rows if row["label"])
+    lone = sorted(label for label, count in counts.items() if count == 1)
+    if len(lone) == len(counts) > 2:
+        return [
+            f"Every class has one sequence ({some(lone, 3)}). Check that these are classes, and not names."
+        ]
+    is_odd = lone and len(counts) > 1 and max(counts.values()) > 2
+    return [f"These classes have one sequence each, too few to test: {some(lone)}."] if is_odd else []
 
 
 def _mixed_rates(rows: list[Row]) -> list[str]:
@@ -28,12 +46,12 @@ def _blanks(rows: list[Row]) -> list[str]:
 
 
 def _look_alikes(rows: list[Row]) -> list[str]:
-    """`Anger` beside `anger.`, or `3` beside `03`. They stay apart, since `A` and `a` can be two classes."""
+    """`Anger` beside `anger.`, or `3` beside `03` or `3.0`. They stay apart, since `A` and `a` can be two classes."""
     notes = []
     for column in ("label", "speaker"):
         spellings = defaultdict(list)
         for value in sorted({row[column] for row in rows} - {""}):
-            spellings[unicodedata.normalize("NFKC", value).casefold().rstrip(".").lstrip("0")].append(value)
+            spellings[plain_spelling(value)].append(value)
         if alike := [" and ".join(values) for values in spellings.values() if len(values) > 1]:
             notes.append(f"These {column}s look alike, but count as different: {some(alike, 5, '; ')}.")
     return notes

@@ -1,4 +1,4 @@
-"""A protocol's folds for a corpus. Identical recordings, and segments that overlap, never straddle a split."""
+"""A protocol's folds for a corpus. Copies of a recording, and segments that overlap, never straddle a split."""
 
 from pathlib import Path
 
@@ -9,13 +9,13 @@ from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import Fold, grouped_folds, joined_groups
 from seqkern.core.protocols import Protocol
 from seqkern.core.records import Array
-from seqkern.data.ties import tie_groups
+from seqkern.data.ties import fold_groups, tie_groups
 from seqkern.io.tables import read_csv
 
 
 def make_folds(table: pd.DataFrame, protocol: Protocol) -> list[Fold]:
     labels = np.array(table["label"].tolist())
-    ties = tie_groups(table)
+    ties = (fold_groups if protocol.kind == "random" else tie_groups)(table)
     rng = np.random.default_rng(protocol.seed)
     if protocol.kind == "given":
         folds = [(train[~np.isin(ties[train], ties[test])], test) for train, test in _given(table, protocol)]

@@ -9,19 +9,23 @@ from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import Fold
 from seqkern.core.messages import some_sorted
 from seqkern.core.protocols import Protocol, ProtocolKind
+from seqkern.core.records import Array
 from seqkern.core.schema import unknown
+from seqkern.data.corpus import CORPUS
 from seqkern.data.splitting import given_column, make_folds
-from seqkern.data.ties import tie_groups
+from seqkern.data.ties import fold_groups, tie_groups
 
 _SPEAKERS_FOR_FAIR_INTERVALS = 6
 
 
 def default_protocol(table: pd.DataFrame) -> ProtocolKind:
-    """The data's own split, unless it puts a speaker on both sides; else folds by speaker, if any are known."""
+    """The data's own split, unless it parts a speaker or a recording; else folds by speaker, if any are known."""
     speakers_known = table["speaker"].nunique() > 1
-    if given_column(table):
+    column = given_column(table)
+    # Among several corpora, one with no split of its own would be left out.
+    if column and (CORPUS not in table or (table[column] != "").groupby(table[CORPUS]).any().all()):
         folds = make_folds(table, Protocol(kind="given"))
-        if not speakers_known or not _shared_speakers(table, folds):
+        if not (_shared_speakers(table, folds) if speakers_known else _parts_any(fold_groups(table), folds)):
             return "given"
     return "speaker-folds" if speakers_known else "random"
 
@@ -45,6 +49,7 @@ def caveats(table: pd.DataFrame, protocol: Protocol, folds: list[Fold]) -> list[
             "training leaves out those of test rows" if protocol.kind == "given" else "they stay in one fold"
         )
         notes.append(f"{tied} sequences are duplicates of others or overlap them; {action}.")
+    notes += _recording_notes(table, protocol, folds)
     labels = table["label"].to_numpy()
     if absent := {label for train, test in folds for label in set(labels[test]) - set(labels[train])}:
         notes.append(
@@ -64,6 +69,21 @@ def checked_columns(table: pd.DataFrame, by: str | Sequence[str]) -> list[str]:
         if column not in table:
             raise SeqkernError(f"--by: {unknown('column', column, list(table))}")
     return columns
+
+
+def _recording_notes(table: pd.DataFrame, protocol: Protocol, folds: list[Fold]) -> list[str]:
+    if table["speaker"].nunique() > 1 or table["file_digest"].nunique() == table["digest"].nunique():
+        return []
+    if _parts_any(table["file_digest"].to_numpy(), folds):
+        cause = "" if protocol.kind == "given" else ", since a class has only one"
+        return [
+            f"Segments of one recording lie on both sides{cause}. This is not a figure for new recordings."
+        ]
+    return ["Segments of one recording stay in one fold."]
+
+
+def _parts_any(groups: Array, folds: list[Fold]) -> bool:
+    return any(not set(groups[train]).isdisjoint(groups[test]) for train, test in folds)
 
 
 def _shared_speakers(table: pd.DataFrame, folds: list[Fold]) -> set[str]:

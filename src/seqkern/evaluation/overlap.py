@@ -26,7 +26,10 @@ def overlap_notes(hashes: dict[str, Array], table: "pd.DataFrame") -> list[str]:
         )
     shared = table["speaker"][np.isin(_fingerprints(table["speaker"]), hashes["speakers"])]
     if len(shared):
-        notes.append(f"This is not a figure for new speakers. Shared with training: {some_sorted(shared)}.")
+        caveat = "" if duplicates else " In another corpus, those names may be other people's."
+        notes.append(
+            f"This is not a figure for new speakers. Shared with training: {some_sorted(shared)}.{caveat}"
+        )
     elif len(hashes["speakers"]) == 0 or (table["speaker"] == "").any():
         notes.append("Speakers are unknown, so this is not a figure for new speakers.")
     return notes

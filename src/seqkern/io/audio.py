@@ -1,83 +1,111 @@
 """Reading and resampling audio."""
 
-import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import soundfile
 import soxr
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.records import Array, Recording, Utterance, Waveform
+from seqkern.io import channels
+from seqkern.io.decoding import Source, opened
+from seqkern.io.limits import HIGHEST_RATE, LOWEST_RATE, MAX_CHANNELS, MAX_SAMPLES, MAX_SECONDS
+from seqkern.io.spill import Spill
 
-# Limits on one sequence, whether a whole file or a segment of one.
-MAX_SECONDS = 3600
-MAX_SAMPLES = 48_000 * MAX_SECONDS
-LOWEST_RATE, HIGHEST_RATE = 1_000, 768_000
-MAX_CHANNELS = 64
 # The highest rate at which audio is analysed unasked, and the rate of an array that comes without one.
 DEFAULT_RATE = 16_000
+# Stands for a recording's end while its length is not known.
+OPEN_END = 2**62
 
-_BLOCK_VALUES = 2**22
+_decoded = Spill()
+
+
+@dataclass(frozen=True)
+class Channel(Recording):
+    """One channel of a recording, counted from 0, as one side of a telephone call is."""
+
+    channel: int = 0
 
 
 def read(recording: Recording) -> Waveform:
     """The recording's segment as mono float32, at the file's own rate."""
-    with opened(recording.path) as file:
-        try:
-            first, last = span(recording.start, recording.end, file.samplerate, file.frames)
-        except SeqkernError as error:
-            raise SeqkernError(f"{recording.path}: {error}") from error
-        if first:
-            file.seek(first)
-        samples, length = np.empty(last - first, np.float32), 0
-        for block in mono_blocks(file, last - first):
-            samples[length : length + len(block)] = block
-            length += len(block)
-        return Waveform(samples[:length], file.samplerate)
+    path, channel = recording.path, getattr(recording, "channel", None)
+    with opened(path) as source:
+        first, last = span(recording.start, recording.end, source.rate)
+        blocks: Iterable[Array]
+        if (first, last) == (0, OPEN_END):
+            blocks = mono_blocks(path, source, channel)
+        elif source.between:
+            blocks = _mono(source.between(first, last), path, source, channel)
+        else:
+            key = _version(path), channel
+            blocks = [_decoded.between(key, lambda: mono_blocks(path, source, channel), first, last)]
+        parts, length = [np.empty(0, np.float32)], 0
+        for block in blocks:
+            parts.append(block)
+            check_length(length := length + len(block), source.rate)
+        return Waveform(np.concatenate(parts), source.rate)
 
 
-@contextmanager
-def opened(path: str) -> Iterator[soundfile.SoundFile]:
-    """The file, with its format taken from its content. Errors, while reading too, become the project's."""
-    try:
-        # libsndfile closes the descriptor that it is given, even on failure, so it gets one of its own.
-        with Path(path).open("rb", buffering=0) as raw, soundfile.SoundFile(os.dup(raw.fileno())) as file:
-            if not LOWEST_RATE <= file.samplerate <= HIGHEST_RATE:
-                allowed = f"{LOWEST_RATE:,} to {HIGHEST_RATE:,} Hz"
-                raise SeqkernError(f"{path}: its sample rate is {file.samplerate:,} Hz, outside {allowed}.")
-            yield file
-    except OSError as error:
-        raise SeqkernError(f"{path}: {error.strerror}.") from error
-    except soundfile.LibsndfileError as error:
-        raise SeqkernError(
-            f"{path}: cut short, damaged or not audio ({error.error_string.rstrip('.')})."
-        ) from error
+def span(start: float | None, end: float | None, rate: int) -> tuple[int, int]:
+    """A segment's first sample and the one after its last, if the recording lasts that long."""
+    last = OPEN_END if end is None else round(min(max(end * rate, 0), OPEN_END))
+    return round(min(max((start or 0.0) * rate, 0), last)), last
 
 
-def span(start: float | None, end: float | None, rate: int, length: int) -> tuple[int, int]:
-    """A segment's first sample and the one after its last, within a recording of `length` samples."""
-    last = length if end is None else min(max(round(end * rate), 0), length)
-    first = min(max(round((start or 0.0) * rate), 0), last)
-    if last - first > (most := min(MAX_SECONDS * rate, MAX_SAMPLES)):
+def check_length(n_samples: float, rate: int) -> None:
+    if n_samples > (most := min(MAX_SECONDS * rate, MAX_SAMPLES)):
         raise SeqkernError(
             f"longer than the limit of {most / rate / 60:g} minutes for one sequence. "
             "Cut it into segments with a manifest's start and end."
         )
-    return first, last
 
 
-def mono_blocks(file: soundfile.SoundFile, length: int) -> Iterator[Array]:
-    """The next `length` samples, or as many as there are, as float32 blocks of bounded size."""
-    while length > 0:
-        channels = file.read(min(length, _BLOCK_VALUES // file.channels), dtype="float32", always_2d=True)
-        if len(channels) == 0:
-            return
-        length -= len(channels)
-        yield channels[:, 0] if file.channels == 1 else channels.mean(axis=1)
+def mono_blocks(path: str, source: Source, channel: int | None = None) -> Iterator[Array]:
+    """The whole recording, or one channel of it, as float32 blocks of bounded size."""
+    blocks = source.blocks()
+    head = list(islice(blocks, 2))
+    if len(head) == 1 and channel is None and source.channels > 1:
+        return iter([channels.mixed(head[0], channels.polarity(head))])
+    return _mono(chain(head, blocks), path, source, channel)
+
+
+def _mono(blocks: Iterable[Array], path: str, source: Source, channel: int | None) -> Iterator[Array]:
+    if channel is None and source.channels > 1:
+        signs = _polarity(*_version(path))
+        return (channels.mixed(block, signs) for block in blocks)
+    if (channel or 0) >= source.channels:
+        raise SeqkernError(f"has no channel {channel}. Its {source.channels} are counted from 0.")
+    return (np.ascontiguousarray(block[:, channel or 0]) for block in blocks)
+
+
+@lru_cache(maxsize=2**14)
+def _polarity(path: str, *version: int) -> Array:
+    """It is taken from the whole recording, so that a segment is mixed as the rest is."""
+    with opened(path) as source:
+        return channels.polarity(source.blocks())
+
+
+def _version(path: str) -> tuple[str, int, int, int]:
+    state = Path(path).stat()
+    return path, state.st_ino, state.st_size, state.st_mtime_ns
+
+
+def dither(seconds: float, rate: int, seed: int) -> Waveform:
+    """What stands in for digital silence, which has no spectrum: noise as faint as 16 bits can hold."""
+    return Waveform(
+        np.random.default_rng(seed).normal(0, 2**-15, round(seconds * rate)).astype(np.float32), rate
+    )
+
+
+def rate_of(path: str) -> int:
+    with opened(path) as source:
+        return source.rate
 
 
 def sound_of(record: Utterance) -> Waveform:
@@ -87,7 +115,8 @@ def sound_of(record: Utterance) -> Waveform:
     sound = read(record.audio) if isinstance(record.audio, Recording) else record.audio
     samples = np.asarray(sound.samples, dtype=np.float32)
     if samples.ndim == 2 and 0 < min(samples.shape) <= MAX_CHANNELS:
-        samples = samples.mean(axis=int(samples.shape[0] >= samples.shape[1]))
+        samples = samples if samples.shape[0] >= samples.shape[1] else samples.T
+        samples = channels.mixed(samples, channels.polarity([samples]))
     if samples.ndim != 1 or samples.size == 0 or not np.isfinite(samples).all():
         raise SeqkernError(
             f"A waveform of shape {samples.shape} is empty, is not audio, or holds NaN or infinity."
@@ -110,10 +139,8 @@ def lowest_rate(records: Iterable[Utterance]) -> int:
     """The lowest sample rate among the records' audio."""
     sounds = [record.audio for record in records]
     rates = {checked_rate(sound.sample_rate) for sound in sounds if isinstance(sound, Waveform)}
-    for path in {sound.path for sound in sounds if isinstance(sound, Recording)}:
-        with opened(path) as file:
-            rates.add(file.samplerate)
-    return min(rates)
+    paths = {sound.path for sound in sounds if isinstance(sound, Recording)}
+    return min(rates | set(map(rate_of, paths)))
 
 
 def analysis_rate(lowest: int) -> int:

@@ -1,49 +1,72 @@
-"""Files of ready-made frames: .npy, .csv and HTK hold one sequence each, .ts holds many."""
+"""Files of ready-made frames. An array or a table holds one sequence; a long table or a .ts file holds many."""
 
 import io
-import re
+import json
+import math
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from tokenize import TokenError
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.records import Array
-from seqkern.io import ts_files
-from seqkern.io.text import read_bytes, read_lines
+from seqkern.io.frame_tables import read_table
+from seqkern.io.long_tables import split_table
+from seqkern.io.names import ARRAY_SUFFIXES, SERIES_SUFFIXES, TABLE_SUFFIXES, suffix_of
+from seqkern.io.series import Series, series_of
+from seqkern.io.series_files import is_series_file, read_cases
+from seqkern.io.text import read_bytes
 
 _HTK_HEADER_BYTES = 12
 _HTK_BASE_KIND, _HTK_COMPRESSED, _HTK_CHECKSUM = 0o77, 0o2000, 0o10000
 _HTK_INTEGER_KINDS = (5, 10)  # reflection coefficients and codebook indices
 
 
+class Reading(NamedTuple):
+    """What the user has settled about a file of frames. A corpus keeps it, to read the file again the same way."""
+
+    id_columns: Sequence[str] = ()
+    decimal: str | None = None
+    transposed: bool = False
+
+    def as_text(self) -> str:
+        return json.dumps(self) if any(self) else ""
+
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        return cls(*json.loads(text or "[]"))
+
+
 def is_frames(path: str | Path) -> bool:
-    return ts_files.is_ts(path) or Path(path).suffix.lower() in _READERS
+    return suffix_of(path) in ARRAY_SUFFIXES | SERIES_SUFFIXES | TABLE_SUFFIXES
 
 
-def open_frames(path: Path) -> Callable[[float], Array]:
-    """A function from a row's `item` to its `(n_frames, n_features)` array. Only .ts files have items."""
-    if not ts_files.is_ts(path):
-        frames = _READERS[path.suffix.lower()](path)
-        return lambda item: frames
-    cases = ts_files.read_cases(path)
+def open_frames(path: Path, reading: Reading) -> Callable[[float], Series]:
+    """A function from a row's `item` to its sequence. The item is NaN where the whole file is one."""
+    if is_series_file(path):
+        cases = read_cases(path)
+        return lambda item: Series(cases[_index(item, len(cases))].frames())
+    if suffix_of(path) in ARRAY_SUFFIXES:
+        frames = (_read_npy if suffix_of(path) == ".npy" else _read_htk)(path)
+        return lambda item: Series(np.ascontiguousarray(frames.T) if reading.transposed else frames)
+    table = read_table(path, reading.decimal)
 
-    def frames_of(item: float) -> Array:
-        if not (0 <= item < len(cases) and item == int(item)):
-            raise SeqkernError(f"needs an item from 0 to {len(cases) - 1}, to say which sequence is meant.")
-        return ts_files.frames_of(cases[int(item)])
+    @cache
+    def sequences() -> list[Series]:
+        long = split_table(table, reading.id_columns)
+        return long.sequences if long else [series_of(table)]
 
-    return frames_of
+    return lambda item: series_of(table) if math.isnan(item) else sequences()[_index(item, len(sequences()))]
 
 
-def is_numeric(line: str) -> bool:
-    """Whether a line of a .csv file holds numbers and nothing else."""
-    try:
-        return bool([float(cell) for cell in re.split(r'[,;\s"]+', line) if cell])
-    except ValueError:
-        return False
+def _index(item: float, count: int) -> int:
+    if not (0 <= item < count and item == int(item)):
+        raise SeqkernError(f"needs an item from 0 to {count - 1}, to say which sequence is meant.")
+    return int(item)
 
 
 def _read_npy(path: Path) -> Array:
@@ -56,21 +79,6 @@ def _read_npy(path: Path) -> Array:
         raise SeqkernError(f"{path}: holds {array.dtype} of shape {array.shape}, not frames of numbers.")
     frames = array[:, None] if array.ndim == 1 else array
     return np.ascontiguousarray(frames, np.float32 if array.dtype.str[1:] == "f4" else np.float64)
-
-
-def _read_csv(path: Path) -> Array:
-    lines = [line for _, line in read_lines(path)]
-    if lines and not is_numeric(lines[0]):
-        del lines[0]
-    if not lines:
-        return np.empty((0, 0))
-    delimiter = next((mark for mark in ";\t," if mark in lines[0]), None)
-    if delimiter != ",":
-        lines = [line.replace(",", ".") for line in lines]
-    try:
-        return np.loadtxt(lines, delimiter=delimiter, quotechar='"', comments=None, ndmin=2)
-    except ValueError as error:
-        raise SeqkernError(f"{path}: not a table of numbers: {str(error).split(';')[0]}") from error
 
 
 def _read_htk(path: Path) -> Array:
@@ -96,6 +104,3 @@ def _htk_header(path: Path, raw: bytes) -> tuple[str, int, int, int]:
         if frame_bytes and spare in ((0, 2) if kind & _HTK_CHECKSUM else (0,)):
             return order, n_frames, frame_bytes, kind
     raise SeqkernError(f"{path}: cut short, or not an HTK file: its size is not what its header says.")
-
-
-_READERS = {".npy": _read_npy, ".csv": _read_csv, ".htk": _read_htk, ".mfc": _read_htk, ".mfcc": _read_htk}

@@ -1,11 +1,10 @@
 """Telling audio, frames, symbols and vectors apart, once, on the way in."""
 
-import math
 import os
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,8 @@ from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import say_notes
 from seqkern.core.records import Array, Frames, Framing, Recording, Sequences, Utterance, Waveform, records_of
 from seqkern.io import audio
-from seqkern.io.frame_files import is_frames, open_frames
+from seqkern.io.gaps import gap_notes, mended, unpadded
+from seqkern.io.named_frames import is_dataframe, with_features
 
 # Arrays shorter than this are no audio. From there up to the second length, they could be either.
 _SHORTEST_AUDIO_SECONDS, _SURELY_AUDIO_SECONDS = 0.05, 0.2
@@ -38,12 +38,15 @@ def as_records(X: Sequences, sample_rate: int | None = None) -> list[Utterance]:
     return _settled(records, (sample_rate or audio.DEFAULT_RATE) if audible else None)
 
 
-def as_known_records(X: Sequences, audible: bool | None, array_rate: Callable[[], int]) -> list[Utterance]:
+def as_known_records(
+    X: Sequences, audible: bool | None, array_rate: Callable[[], int], columns: Sequence[str] | None = None
+) -> list[Utterance]:
     """The same for an estimator that knows whether it takes audio. If it doesn't, one dimension means audio.
 
-    `array_rate` is asked for the sample rate only if some audio comes as a plain array.
+    `array_rate` is asked for the sample rate only if some audio comes as a plain array. `columns` are the
+    features that it was trained on, which are then taken from tables by name.
     """
-    records = _self_described(X)
+    records = _self_described(X, columns)
     arrays = [record.data for record in records if record.kind is None]
     is_sound = _is_sound_shaped if audible else lambda array: np.ndim(array) == 1
     sounds = audible is not False and bool(arrays) and all(map(is_sound, arrays))
@@ -53,7 +56,8 @@ def as_known_records(X: Sequences, audible: bool | None, array_rate: Callable[[]
 def plain_array_rate(X: Sequences, records: list[Utterance]) -> int | None:
     """The rate that `records` give to the audio that came in `X` as plain arrays, if any did."""
     pairs = zip(records_of(X), records, strict=True)
-    sounds = (new.audio for old, new in pairs if old.data is not None and _described(old).kind is None)
+    heard = ((old, new) for old, new in pairs if old.data is not None and isinstance(new.audio, Waveform))
+    sounds = (new.audio for old, new in heard if _described(old).kind is None)
     return next((sound.sample_rate for sound in sounds if isinstance(sound, Waveform)), None)
 
 
@@ -78,12 +82,18 @@ def is_path(item: Any) -> bool:
     return isinstance(item, str | os.PathLike)
 
 
-def _self_described(X: Sequences) -> list[Utterance]:
-    if is_path(X) or hasattr(X, "columns") or not hasattr(X, "__len__"):
+def check_is_list(X: Sequences) -> None:
+    if is_path(X) or is_dataframe(X) or not hasattr(X, "__len__"):
         raise SeqkernError(f"X must be a list of sequences, not one {type(X).__name__}.")
     if len(X) == 0:
         raise SeqkernError("X holds no sequences.")
-    return [_described(record) for record in records_of(X)]
+
+
+def _self_described(X: Sequences, columns: Sequence[str] | None = None) -> list[Utterance]:
+    check_is_list(X)
+    records, notes = with_features(records_of(X), wanted=columns)
+    say_notes(notes)
+    return [_described(record) for record in records]
 
 
 def _described(record: Utterance) -> Utterance:
@@ -96,9 +106,7 @@ def _described(record: Utterance) -> Utterance:
     if record.kind not in (None, "audio"):
         return record
     if is_path(item):
-        item = Frames(open_frames(Path(item))(math.nan)) if is_frames(item) else Recording(os.fspath(item))
-    elif hasattr(item, "columns") and not isinstance(item, Frames):
-        item = Frames(item.to_numpy(), columns=[str(name) for name in item.columns])
+        item = Recording(os.fspath(item))
     elif isinstance(item, tuple) and len(item) == 2 and np.isscalar(item[0]) != np.isscalar(item[1]):
         # soundfile and librosa give the rate last, SciPy first.
         item = Waveform(*(item[::-1] if np.isscalar(item[0]) else item))
@@ -109,7 +117,7 @@ def _described(record: Utterance) -> Utterance:
         return replace(record, data=np.asarray(item), kind="frames", framing=framing)
     if isinstance(item, Mapping):
         return replace(record, kind="parts")
-    return replace(record, data=_numbers(item), kind=None)
+    return replace(record, data=unpadded(_numbers(item)), kind=None)
 
 
 def _numbers(item: Any) -> Array:
@@ -134,6 +142,13 @@ def _settled(records: list[Utterance], array_rate: int | None) -> list[Utterance
         records[row] = replace(records[row], kind=kind, **sound)  # type: ignore[arg-type]
     if len({record.kind == "audio" for record in records}) > 1:
         raise SeqkernError("X mixes audio with frames. Give one kind.")
+    counts = [0] * len(records)
+    for row, record in enumerate(records):
+        if record.kind in ("frames", "vector") and isinstance(record.data, np.ndarray):
+            with suppress(SeqkernError):  # whoever uses the sequence refuses it, and says which it is
+                values, counts[row] = mended(record.data)
+                records[row] = record if values is record.data else replace(record, data=values)
+    say_notes(gap_notes(counts))
     return records
 
 

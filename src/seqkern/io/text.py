@@ -7,12 +7,16 @@ from seqkern.core.errors import SeqkernError
 from seqkern.io import limits
 
 
+def check_size(path: Path, n_bytes: int) -> None:
+    if n_bytes > limits.MAX_FILE_BYTES:
+        raise SeqkernError(f"{path}: larger than the limit of {limits.MAX_FILE_BYTES / 1e6:g} MB.")
+
+
 def read_bytes(path: Path) -> bytes:
     try:
         if not path.is_file():
             raise SeqkernError(f"{path}: no such file.")
-        if path.stat().st_size > limits.MAX_FILE_BYTES:
-            raise SeqkernError(f"{path}: larger than the limit of {limits.MAX_FILE_BYTES / 1e6:g} MB.")
+        check_size(path, path.stat().st_size)
         return path.read_bytes()
     except OSError as error:
         raise SeqkernError(f"{path}: {error.strerror}.") from error
@@ -35,5 +39,10 @@ def read_text(path: Path) -> str:
 
 def read_lines(path: Path) -> list[tuple[int, str]]:
     """The lines that are not blank, stripped, each with its number."""
-    lines = read_text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    return [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
+    return [
+        (number, line.strip()) for number, line in enumerate(lines_of(read_text(path)), 1) if line.strip()
+    ]
+
+
+def lines_of(text: str) -> list[str]:
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")

@@ -18,8 +18,9 @@ from seqkern.data.layouts.manifest import read_manifest
 from seqkern.data.listing import Listing
 from seqkern.data.options import DataOptions
 from seqkern.io.cache import cached_folder, content_key
-from seqkern.io.measuring import SYNTHETIC_COMMENT, Row
+from seqkern.io.measuring import SYNTHETIC_COMMENT
 from seqkern.io.paths import cache_folder
+from seqkern.io.rows import Row
 from seqkern.io.tables import write_csv
 
 _LIPS, _RIDGE, _PALATE = (250, 1100, 2200), (250, 1750, 2700), (250, 2000, 2650)

@@ -6,7 +6,7 @@ from seqkern.core.errors import SeqkernError
 from seqkern.data.datasets.alignment import E_SET, Transcribed, align
 from seqkern.data.datasets.published import Published
 from seqkern.data.listing import Listing, Tree
-from seqkern.io.measuring import Row
+from seqkern.io.rows import Row
 
 # Speaker, letter, take: isolet1/fcmc0/fcmc0-A1-t.wav.
 _STEM = re.compile(r"(\w+)-([a-z])\d+-t", re.IGNORECASE)

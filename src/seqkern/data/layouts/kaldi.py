@@ -6,19 +6,23 @@ import re
 from pathlib import Path
 
 from seqkern.core.errors import SeqkernError
-from seqkern.data.listing import SPLITS, Listing
+from seqkern.core.messages import some
+from seqkern.data.listing import Listing, split_of
 from seqkern.data.options import DataOptions
-from seqkern.io.measuring import Row
+from seqkern.io.rows import CHANNEL, Row
 from seqkern.io.text import read_lines
 
-_COLUMN_FILES = {"label": "text", "speaker": "utt2spk"}
+_COLUMN_FILES = {"label": "text", "speaker": "utt2spk", "language": "utt2lang", "emotion": "utt2emo"}
+# Kaldi lets a segment end this many seconds after its recording does.
+_OVERSHOOT = 0.5
+_CHANNELS = {"A": "0", "B": "1"}
 
 
 def data_folders(folder: Path) -> list[Path]:
-    """`folder` if it is a data folder, or else those of its train, dev and test folders that are."""
+    """`folder` if it is a data folder, or else those of its folders that are, and are named for a split."""
     if (folder / "wav.scp").is_file():
         return [folder]
-    return sorted(scp.parent for scp in folder.glob("*/wav.scp") if scp.parent.name.lower() in SPLITS)
+    return sorted(scp.parent for scp in folder.glob("*/wav.scp") if split_of(scp.parent.name))
 
 
 def read_kaldi(folder: Path, options: DataOptions) -> Listing:
@@ -29,15 +33,45 @@ def read_kaldi(folder: Path, options: DataOptions) -> Listing:
         rows = _utterances(part, options, listing)
         for column, file in _COLUMN_FILES.items():
             values = _table(part / file, listing) if (part / file).exists() else {}
-            for row in rows:
+            for row in rows if values or column in ("label", "speaker") else []:
                 row[column] = values.get(row["utterance"], "")
-        listing.rows += rows if part == folder else [row | {"split": part.name} for row in rows]
+        listing.rows += (
+            rows if part == folder else [row | {"split": part.name, "part": part.name} for row in rows]
+        )
+    _settle_parts(listing, folder)
+    _prefer_languages(listing)
     if len(listing.rows) > 1 and all(row["speaker"] == row["utterance"] for row in listing.rows):
         listing.notes.append(
             "utt2spk makes each utterance its own speaker, which is Kaldi's way to say unknown."
         )
         listing.rows = [row | {"speaker": ""} for row in listing.rows]
     return listing
+
+
+def _settle_parts(listing: Listing, folder: Path) -> None:
+    """Recipes keep subsets and copies of their training folder, such as train_5k, beside it."""
+    firsts: dict[tuple[object, ...], Row] = {}
+    for row in listing.rows:
+        place = (row.get(column) for column in ("utterance", "path", "start"))
+        firsts.setdefault((split_of(row.get("split", "")), *place), row)
+    if repeated := len(listing.rows) - len(firsts):
+        listing.notes.append(f"{repeated:,} utterances are in two folders of one split, and count once.")
+        listing.rows = list(firsts.values())
+    if others := sorted(
+        scp.parent.name for scp in folder.glob("*/wav.scp") if scp.parent not in data_folders(folder)
+    ):
+        listing.notes.append(f"Passed over, as not named for train, dev or test: {some(others)}.")
+
+
+def _prefer_languages(listing: Listing) -> None:
+    """Languages are the classes where `text` is absent, or holds transcripts that hardly ever repeat."""
+    texts = [row["label"] for row in listing.rows if row["label"]]
+    if any(row.get("language") for row in listing.rows) and (
+        not texts or len(set(texts)) > max(2, len(texts) / 2)
+    ):
+        listing.origins["classes"] = "the file utt2lang"
+        for row in listing.rows:
+            row |= {"text": row["label"], "label": row.get("language", "")}
 
 
 def _utterances(folder: Path, options: DataOptions, listing: Listing) -> list[Row]:
@@ -71,7 +105,7 @@ def _root(folder: Path, options: DataOptions, entries: list[str]) -> Path:
 
 def _segment(entry: str, paths: dict[str, str]) -> Row:
     try:
-        recording, start, end = entry.split()
+        recording, start, end, *channel = entry.split()
         times = {"start": float(start), "end": float(end)}
     except ValueError as error:
         raise SeqkernError("expected a recording's id, a start and an end.") from error
@@ -81,7 +115,8 @@ def _segment(entry: str, paths: dict[str, str]) -> Row:
         raise SeqkernError(f"wav.scp has no recording {recording}.")
     if times["end"] == -1:  # to the recording's end
         del times["end"]
-    return {"path": paths[recording], **times}
+    picked = {CHANNEL: _CHANNELS.get(channel[0].upper(), " ".join(channel))} if channel else {}
+    return {"path": paths[recording], **times, **picked, "_overhang": _OVERSHOOT}
 
 
 def _table(path: Path, listing: Listing) -> dict[str, str]:

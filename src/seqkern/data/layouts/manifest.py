@@ -1,146 +1,115 @@
-"""CSV and TSV manifests, as people and spreadsheets save them."""
+"""Manifests: tables with a row for each file, or for each segment of one."""
 
-import csv
-import os
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
-from seqkern.core.errors import SeqkernError
+from seqkern.core.errors import SeqkernError, blaming
 from seqkern.core.messages import some
-from seqkern.data.columns import GIVEN, ROLES
-from seqkern.data.corpus import MEASURED_COLUMNS, NAME_IN_MANIFEST
-from seqkern.data.listing import Listing, column_key
+from seqkern.data.columns import GIVEN, own_column
+from seqkern.data.corpus import NAME_IN_MANIFEST
+from seqkern.data.layouts.locating import find_files, locate
+from seqkern.data.layouts.sheet import Sheet, read_sheet
+from seqkern.data.layouts.times import Times, find_times
+from seqkern.data.listing import Listing
 from seqkern.data.options import DataOptions
-from seqkern.io import limits
-from seqkern.io.measuring import Row
-from seqkern.io.tables import unguard
-from seqkern.io.text import read_text
-from seqkern.io.ts_files import is_ts
+from seqkern.io.names import MISSING, PATH_HEADERS, column_key, names_a_file
+from seqkern.io.rows import SEQUENCE_ID, Row
+from seqkern.io.series_files import is_series_file
 
-_PATH_HEADERS = (
-    "path",
-    "file",
-    "filename",
-    "file_name",
-    "filepath",
-    "file_path",
-    "audio_path",
-    "wav",
-    "audio",
-)
-_TIMES = ("start", "end", "vowel_onset")
-_SYNONYMS = {"start_time": "start", "end_time": "end", "stop": "end", NAME_IN_MANIFEST: "name"}
-_KNOWN_HEADERS = {*_PATH_HEADERS, *_TIMES, *(name for role in ROLES.values() for name in role.headers)}
-_NO_NUMBER = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-")
-_NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]{1,2})?")
-_MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
-_LINES_ABOVE_HEADER = 30
+# UrbanSound8K's clips are already cut. Its start and end are times in the recordings that they came from.
+_URBANSOUND = {"slice_file_name", "fsid", "start", "end"}
 
 
 def read_manifest(path: Path, options: DataOptions) -> Listing:
-    text = read_text(path)
-    header_line, delimiter, header = _find_header(path, text)
-    columns = _columns(path, header)
-    root = Path(options.audio_root or path.parent).expanduser().resolve()
-    listing = Listing(path.name, root, [], sources=[str(path)])
-    listing.advice = (
-        f"Its columns: {some([cell.strip() for cell in header if cell.strip()], 50)}. {listing.advice}"
-    )
-    for line, cells in _records(path, text, header_line, delimiter):
-        if not any(cell.strip() for cell in cells) or cells == header:
-            continue
+    sheet = read_sheet(path, list(filter(None, [options.path_column, options.label_column])))
+    listing = Listing(path.name, Path(options.audio_root or path.parent).expanduser().resolve(), [])
+    listing.sources.append(str(path))
+    listing.advice = f"Its columns: {some(list(filter(None, sheet.header)), 50)}. {listing.advice}"
+    ignored = set(map(column_key, options.ignore_column))
+    listing.ignored = ignored.intersection(sheet.keys)
+    if _URBANSOUND.issubset(sheet.keys) and not options.start_column:
+        ignored |= {"start", "end"}
+        listing.notes.append("start and end are left out: in UrbanSound8K they refer to the clips' sources.")
+    with blaming(str(path)):
+        used = [place for place, key in enumerate(sheet.keys) if key and key not in ignored]
+        files = _path_place(sheet, used, options.path_column)
+        roles = set(map(column_key, filter(None, [options.label_column, options.speaker_column])))
+        free = [place for place in used if place != files and sheet.keys[place] not in roles]
+        repeats_files = "item" not in sheet.keys and len(set(sheet.column(files))) < len(sheet.column(files))
+        times = find_times(sheet, free, repeats_files, options)
+        columns = _columns(sheet, [place for place in used if place not in times.places], files)
+    listing.notes += times.notes
+    for line, cells in sheet.rows:
         try:
-            listing.rows.append(_row(columns, cells, root, delimiter))
+            listing.rows.append(_row(sheet, columns, cells, listing.root))
+            listing.rows[-1]["_line"] = line, cells
         except SeqkernError as error:
             listing.problems.append(f"{path.name}, line {line}: {error}")
+    find_files(listing, bool(options.audio_root))
+    _add_times(listing, times)
     return listing
 
 
-def _lines(path: Path, text: str) -> Iterator[str]:
-    for number, line in enumerate(re.finditer(r"[^\r\n]*(?:\r\n?|\n|\Z)", text), 1):
-        if line.end() - line.start() > limits.MAX_LINE_CHARACTERS:
-            most = limits.MAX_LINE_CHARACTERS
-            raise SeqkernError(f"{path}, line {number}: longer than the limit of {most:,} characters.")
-        yield line[0]
-
-
-def _find_header(path: Path, text: str) -> tuple[int, str, list[str]]:
-    """The header's index among the lines, its delimiter and its cells: the reading that knows most names."""
-    lines = islice(_lines(path, text), _LINES_ABOVE_HEADER)
-    readings = [
-        (index, delimiter, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
-        for index, line in enumerate(lines)
-        for delimiter in ",;\t|"
-    ]
-    headers = [reading for reading in readings if set(map(column_key, reading[2])) & set(_PATH_HEADERS)]
-    if not headers:
-        widest = max((cells for _, _, cells in readings), key=len, default=[])
+def _path_place(sheet: Sheet, used: list[int], chosen: str | None) -> int:
+    if chosen:
+        return sheet.place_of(chosen, "--path-column")
+    named = [place for name in PATH_HEADERS for place in used if sheet.keys[place] == name]
+    filled = [p for p in used if 2 * sum(map(names_a_file, cells := sheet.column(p)[:200])) > len(cells)]
+    if places := [place for place in named if place in filled][:1] or filled or named[:1]:
+        if len(places) == 1:
+            return places[0]
         raise SeqkernError(
-            f"{path}: a manifest needs a header with a column called path, file or filename. "
-            f"Found: {some([cell.strip()[:50] for cell in widest], 50) or 'nothing'}."
+            f"{some([sheet.header[p] for p in places], 5, ' and ')} name files. Choose one with --path-column."
         )
-    return max(headers, key=lambda reading: len(_KNOWN_HEADERS & set(map(column_key, reading[2]))))
+    raise SeqkernError(
+        "a manifest needs a column that names files, or --path-column to say which does. "
+        f"Found: {some([cell[:50] for cell in sheet.header], 50) or 'nothing'}."
+    )
 
 
-def _columns(path: Path, header: list[str]) -> list[str]:
-    """The table's name for each cell of the header; empty for a column with no name."""
-    keys = [column_key(unguard(cell)).strip("_") for cell in header]
-    if len(keys) > limits.MAX_COLUMNS:
-        raise SeqkernError(f"{path}: has more than the limit of {limits.MAX_COLUMNS} columns.")
-    renamed = {name: GIVEN + name for name in ("name", *MEASURED_COLUMNS)}
-    renamed |= {old: new for old, new in _SYNONYMS.items() if new not in keys or new == "name"}
-    renamed[next(name for name in _PATH_HEADERS if name in keys)] = "path"
-    columns = [renamed.get(key, key) for key in keys]
-    if twice := [name for name, count in Counter(columns).items() if name and count > 1]:
-        raise SeqkernError(f"{path}: more than one column is called {some(twice)}. Rename all but one.")
+def _columns(sheet: Sheet, places: list[int], files: int) -> dict[int, str]:
+    """The table's name for each of these places."""
+    keys = sheet.keys
+    columns = {place: keys[place] if keys[place] == "item" else own_column(keys[place]) for place in places}
+    columns |= {place: "name" for place in places if keys[place] == NAME_IN_MANIFEST} | {files: "path"}
+    if not sheet.has_header and len(others := columns.keys() - {files}) == 1:
+        columns[min(others)] = "label"
+    if twice := [name for name, count in Counter(columns.values()).items() if count > 1]:
+        raise SeqkernError(f"more than one column is called {some(twice)}. Rename all but one.")
     return columns
 
 
-def _records(path: Path, text: str, header_line: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    lines = islice(_lines(path, text), header_line + 1, None)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = header_line + 2
-    try:
-        for cells in reader:
-            yield line, cells
-            line = header_line + 2 + reader.line_num
-    except csv.Error as error:
-        raise SeqkernError(f"{path}, line {line}: {error}. Check its quotation marks.") from error
-
-
-def _row(columns: list[str], cells: list[str], root: Path, delimiter: str) -> Row:
-    if any(cell.strip() for cell in cells[len(columns) :]):
-        raise SeqkernError(f"has more cells than the header. Put text that holds {delimiter!r} in quotes.")
-    cells = cells + [""] * (len(columns) - len(cells))
-    row: Row = {name: unguard(cell.strip()) for name, cell in zip(columns, cells, strict=False) if name}
+def _row(sheet: Sheet, columns: dict[int, str], cells: list[str], root: Path) -> Row:
+    if any(cells[len(sheet.header) :]):
+        raise SeqkernError(
+            f"has more cells than the header. Put text that holds {sheet.delimiter!r} in quotes."
+        )
+    row: Row = {name: cells[place] for place, name in columns.items()}
     if not row["path"]:
         raise SeqkernError("names no file.")
-    row["path"] = _locate(row["path"], root)
-    if not is_ts(row["path"]) and (item := row.pop("item", "")):
-        row[GIVEN + "item"] = item
-    for name in (*_TIMES, "item"):
-        if (cell := row.pop(name, "")).lower() not in _NO_NUMBER:
-            row[name] = _number(name, cell, delimiter)
-    if "end" in row and "start" in columns and "start" not in row:
-        raise SeqkernError("has an end but no start. Write 0 for the recording's beginning.")
+    row["_written"], row["path"] = row["path"], locate(row["path"], root)
     return row
 
 
-def _locate(cell: str, root: Path) -> str:
-    """The path as written or, where only that exists, with Windows' slashes or macOS's accents undone."""
-    slashed = cell.replace("\\", "/")
-    spellings = [cell, slashed, unicodedata.normalize("NFC", slashed), unicodedata.normalize("NFD", slashed)]
-    paths = [os.path.normpath(root / text) for text in dict.fromkeys(spellings)]
-    return paths[0] if len(paths) == 1 else next(filter(os.path.lexists, paths), paths[0])
+def _add_times(listing: Listing, times: Times) -> None:
+    """Times in samples need the file's rate, so they are read once the files have been found."""
+    rows, listing.rows = listing.rows, []
+    for row in rows:
+        line, cells = row.pop("_line")
+        try:
+            listing.rows.append(_with_item(row) | times.of(cells, row["path"]))
+        except SeqkernError as error:
+            listing.problems.append(f"{listing.title}, line {line}: {error}")
 
 
-def _number(column: str, cell: str, delimiter: str) -> float:
-    if not _NUMBER.fullmatch(cell):
-        raise SeqkernError(f"{column} is {cell}. Write a plain number{' of seconds' * (column in _TIMES)}.")
-    if delimiter == "," and _MAYBE_THOUSANDS.fullmatch(cell):
-        raise SeqkernError(f"{column} is {cell}, which reads two ways. Use a decimal point, or no comma.")
-    return float(cell.replace(",", "."))
+def _with_item(row: Row) -> Row:
+    """`item` picks a sequence only from a file that holds many. Elsewhere it is the user's own column."""
+    item = row.pop("item", "")
+    if not item or not (row.get(SEQUENCE_ID) or is_series_file(row["path"])):
+        return row | ({GIVEN + "item": item} if item else {})
+    if re.fullmatch(r"[0-9]{1,15}([.,]0*)?", item):
+        return row | {"item": float(item.replace(",", "."))}
+    if item.lower() not in MISSING:
+        raise SeqkernError(f"item is {item}. Write a whole number, from 0.")
+    return row

@@ -1,0 +1,67 @@
+"""A sequence of frames as it was found, before its features are chosen from its columns."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from seqkern.core.errors import SeqkernError
+from seqkern.core.messages import some
+from seqkern.core.records import Array
+from seqkern.io.frame_tables import Table
+from seqkern.io.names import column_key
+
+
+class Series(NamedTuple):
+    """Every column of numbers, as `(n_frames, n_columns)`.
+
+    Attributes:
+        names: Those columns' names, if they have any.
+        texts: The names of the columns that hold something else.
+        tabular: Whether it comes from a table, where an index or a clock often stands beside the features.
+    """
+
+    values: Array
+    names: Sequence[str] | None = None
+    texts: Sequence[str] = ()
+    tabular: bool = False
+
+
+def series_of(table: Table) -> Series:
+    columns = dict(zip(table.names or places(len(table.columns)), map(_numbers, table.columns), strict=True))
+    numbers = {name: column for name, column in columns.items() if column is not None}
+    texts = [name for name in columns if name not in numbers]
+    values = np.column_stack(list(numbers.values())) if numbers else np.empty((0, 0))
+    values = values if values.dtype == np.float32 else values.astype(float, copy=False)
+    return Series(values, list(numbers) if table.names or texts else None, texts, tabular=True)
+
+
+def places(count: int) -> list[str]:
+    """What columns without names are called."""
+    return [f"column {place + 1}" for place in range(count)]
+
+
+def picked(series: Series, wanted: Sequence[str] | None) -> Array:
+    """The `wanted` columns, in that order. Where either side has no names, they go by place."""
+    width = series.values.shape[1]
+    if wanted is None or series.values.size == 0 or series.names == wanted:
+        return series.values
+    by_place = all(re.fullmatch(r"column \d+", name) for name in wanted)
+    if width == len(wanted) and (series.names is None or by_place):
+        return series.values
+    names = series.names if series.names and not (by_place and not series.texts) else places(width)
+    found = {column_key(name): place for place, name in enumerate(names)}
+    if not all(column_key(name) in found for name in wanted):
+        has = f"the columns {some(series.names)}" if series.names else f"{width} columns without names"
+        raise SeqkernError(f"has {has}, and needs {some(wanted)}.")
+    return series.values[:, [found[column_key(name)] for name in wanted]]
+
+
+def _numbers(column: Array) -> Array | None:
+    if column.dtype.kind in "biuf":
+        return column
+    try:
+        return None if column.dtype.kind in "mM" else column.astype(float)
+    except (TypeError, ValueError):
+        return None

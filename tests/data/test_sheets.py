@@ -1,0 +1,198 @@
+"""Manifests under other names, in other formats and with facts in a second table."""
+
+import json
+
+import pandas as pd
+import pytest
+
+import seqkern
+from seqkern import SeqkernError
+
+ROWS = [{"path": f"wav/{i}.wav", "label": "ab"[i % 2], "speaker": i // 2} for i in range(4)]
+
+
+@pytest.fixture
+def load(sound, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for row in ROWS:
+        sound(row["path"], 3)
+
+    def write_and_load(text, name="m.csv", **options):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+        return seqkern.load_corpus(name, **options)
+
+    return write_and_load
+
+
+def plain(load):
+    return load(pd.DataFrame(ROWS).to_csv(index=False), "plain.csv")
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second", "options"),
+    [
+        ("begin;end", "0.5;1.25", "2;2.5", {}),
+        ("onset;offset", "0.5;1.25", "2;2.5", {}),
+        ("offset;duration", "0.5;0.75", "2;0.5", {}),
+        ("start;duration", "0,5;0,75", "2;0,5", {}),
+        ("Begin Time (s);End Time (s)", "0.5;1.25", "2;2.5", {}),
+        ("start_ms;end_ms", "500;1250", "2000;2500", {}),
+        ("startSample;endSample", "4000;10000", "16000;20000", {}),
+        ("tmin;tmax", "0.5;1.25", "2;2.5", {}),
+        ("from;to", "0:00.5;00:00:01,250", "0:02;0 days 00:00:02.5", {}),
+        ("seg_start;seg_stop", "500 ms;1.25s", "2 s;2.5", {}),
+        ("start;stop", "4000;10000", "16000;20000", {"time_unit": "samples"}),
+        ("a;b", "500;1250", "2000;2500", {"start_column": "a", "end_column": "b", "time_unit": "ms"}),
+    ],
+)
+def test_times_under_their_usual_names_and_units(load, header, first, second, options):
+    table = load(f"path;label;{header}\nwav/0.wav;a;{first}\nwav/0.wav;b;{second}\n", **options).table
+    assert table[["start", "end"]].to_numpy().tolist() == [[0.5, 1.25], [2, 2.5]]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "message"),
+    [
+        ("start_frame,end_frame", "5,9", "--start-column start_frame --end-column end_frame"),
+        ("start,vowel_end_frame", "0.5,9", "--end-column vowel_end_frame"),
+        ("onset,score", "0.5,x", "--start-column onset"),
+        ("time,score", "0.5,x", "--ignore-column time"),
+        ("begin,onset", "0.5,1", "could both be the start"),
+        ("start,end", "4000,9000", "--time-unit samples"),
+    ],
+)
+def test_a_time_that_cannot_be_placed_is_refused(load, header, cells, message):
+    text = f"path,label,{header}\nwav/0.wav,a,{cells}\nwav/0.wav,b,{cells}\n"
+    with pytest.raises(SeqkernError, match=message):
+        load(text)
+    assert load(text, ignore_column=header.split(",")).table.duration.tolist() == [3, 3]
+
+
+def test_columns_that_only_sound_like_times_are_text(load):
+    assert load("path,label,duration,from\nwav/0.wav,a,1.5,Oslo\n").table.duration.tolist() == [3]
+
+
+def test_other_formats_give_the_same_corpus(load):
+    table, expected = pd.DataFrame(ROWS), plain(load).digest
+    with pd.ExcelWriter("m.xlsx") as book:
+        pd.DataFrame({"About": ["my study"]}).to_excel(book, sheet_name="read me")
+        table.astype({"speaker": float}).to_excel(book, index=False, startrow=2, startcol=1)
+    table.to_parquet("m.parquet")
+    assert {seqkern.load_corpus(name).digest for name in ("m.xlsx", "m.parquet")} == {expected}
+    lines = "\n".join(json.dumps(row).replace("path", "audio_filepath") for row in ROWS)
+    assert load(lines, "m.json").digest == load(lines, "m.jsonl").digest == expected
+    assert load(json.dumps(ROWS, indent=1), "m.json").digest == expected
+    with pytest.raises(SeqkernError, match="line 5: not valid JSON"):
+        load(lines + "\n{", "m.jsonl")
+
+
+@pytest.mark.parametrize("mark", [",", "\t", " ", "|", ";"])
+def test_a_list_without_a_header(load, mark):
+    text = "".join(f"{row['path']}{mark}{row['label']}\n" for row in ROWS)
+    assert load(text, "m.txt").labels.tolist() == list("abab")
+    wider = text.replace("\n", f"{mark}ann\n")
+    with pytest.raises(SeqkernError, match=r"Its columns: 1, 2, 3.*--label-column"):
+        load(wider, "m.txt")
+    assert load(wider, "m.txt", label_column=2, speaker_column=3).table.speaker.tolist() == ["ann"] * 4
+
+
+def test_a_list_of_paths_alone_or_with_unnamed_times(load, sound):
+    sound("wav/a b.wav")
+    assert len(load("wav/a b.wav\nwav/0.wav\n", "m.txt", labelled=False)) == 2
+    with pytest.raises(SeqkernError, match="--start-column 2 --end-column 3"):
+        load("wav/0.wav,0,1,a\nwav/0.wav,1,2,b\n", label_column=4)
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [['"Open', "x", 'shut"', "x"], ['"No," he said', "x", "x", '6" nail'], ['"never shut', "x", "x", "x"]],
+)
+def test_stray_quotes_between_tabs_are_text(load, texts):
+    lines = [f"{row['path']}\t{text}\t{row['label']}\n" for row, text in zip(ROWS, texts, strict=True)]
+    assert load("path\tsentence\tlabel\n" + "".join(lines), "m.tsv").table.sentence.tolist() == texts
+
+
+def test_real_quotes_still_count_and_rows_are_never_swallowed(load):
+    table = pd.DataFrame(ROWS).assign(note=['say "hi"', "two\nlines", "a\tb", ""])
+    assert load(table.to_csv(sep="\t", index=False), "m.tsv").table.note.tolist() == table["note"].tolist()
+    with pytest.raises(SeqkernError, match=r"line 2: .*quotation marks"):
+        load('path,note,label\nwav/0.wav,"open,a\nwav/1.wav,shut",b\n')
+
+
+@pytest.mark.parametrize("speaker", ["Subject", "participant_id", "actor", "client_id"])
+def test_other_words_for_speaker_and_file(load, speaker):
+    table = load(pd.DataFrame(ROWS).set_axis(["clip", "label", speaker], axis=1).to_csv()).table
+    assert table.speaker.tolist() == list("0011")
+
+
+def test_the_class_column_is_not_the_speaker_too(load):
+    assert set(load("wav,spk_id\nwav/0.wav,a\nwav/1.wav,b\n", label_column="spk_id").table.speaker) == {""}
+
+
+def test_a_path_column_can_be_chosen_and_may_lack_suffixes(load):
+    text = "clean,noisy,utt,label\nwav/0.wav,wav/1.wav,2,a\n"
+    with pytest.raises(SeqkernError, match=r"clean and noisy name files.*--path-column"):
+        load(text)
+    assert [load(text, path_column=name).table.name[0] for name in ("noisy", "utt")] == ["1.wav", "2.wav"]
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("m.csv", ""), ("meta/m.csv", ""), ("m.csv", "C:\\Users\\ann\\wav\\")]
+)
+def test_files_in_a_folder_nearby_are_found(load, name, start):
+    text = pd.DataFrame(ROWS).to_csv(index=False).replace("wav/", start)
+    assert load(text, name).digest == plain(load).digest
+
+
+def test_files_that_could_be_in_two_folders_are_not_guessed(load, sound):
+    sound("noisy/0.wav")
+    with pytest.raises(SeqkernError, match=r"noisy/0.wav or wav/0.wav.*--audio-root"):
+        load("path,label\n0.wav,a\n")
+
+
+def test_errors_are_grouped_with_the_remedy_first(load):
+    with pytest.raises(SeqkernError) as refusal:
+        load("path,label\nwav/0.wav,\nwav/1.wav,a\n" + "".join(f"gone{i}.wav,a\n" for i in range(800)))
+    lines = str(refusal.value).splitlines()
+    assert len(lines) == 10
+    assert "801 of 802" in lines[0]
+    assert "--audio-root" in lines[3]
+    assert lines[-1] == "  and 795 more"
+
+
+def test_numbered_splits_and_look_alike_numbers_are_noted(load):
+    text = "path,label,split\nwav/0.wav,3,0\nwav/1.wav,3.0,0\n"
+    assert "so it is not used" in load(text).describe()
+    assert "3 and 3.0" in load(text).describe()
+    assert load(text.replace("3.0,0", "4,1")).table.fold.tolist() == ["0", "1"]
+
+
+def test_classes_of_one_sequence_are_noted(load):
+    text = "path,label\n" + "".join(f"{row['path']},w{i}\n" for i, row in enumerate(ROWS))
+    assert "Every class has one sequence" in load(text).describe()
+
+
+def test_facts_are_joined_by_speaker_and_by_file(load, tmp_path):
+    (tmp_path / "people.csv").write_text("Participant;Group\n00;ill\n01;well\n07;well\n")
+    (tmp_path / "files.csv").write_text("file,room\n0,hall\n1,hall\nwav/2.wav,den\n")
+    text = pd.DataFrame(ROWS).to_csv(index=False)
+    corpus = load(text, join=["people.csv", tmp_path / "files.csv"], label_column="group")
+    assert corpus.labels.tolist() == ["ill", "ill", "well", "well"]
+    assert corpus.table.room.tolist() == ["hall", "hall", "den", ""]
+    assert "It has no row for" in corpus.describe()
+
+
+@pytest.mark.parametrize(
+    ("facts", "message"),
+    [
+        ("speaker,age\n0,30\n0,31\n", "line 3 lists 0 again"),
+        ("speaker,age\nann,30\n", "matches no row"),
+        ("town,age\nOslo,30\n", "needs a column of files"),
+        ("file,start,end\n0.wav,1,2\n", "has times"),
+    ],
+)
+def test_a_table_that_cannot_be_joined_is_explained(load, tmp_path, facts, message):
+    (tmp_path / "facts.csv").write_text(facts)
+    with pytest.raises(SeqkernError, match=f"--join facts.csv: .*{message}"):
+        load(pd.DataFrame(ROWS).to_csv(index=False), join="facts.csv")
