@@ -62,7 +62,7 @@ FOR_THE_TEST = [
     (
         ["--test", f"data/{data}", *(word.replace("--", "--test-") for word in arguments)],
         {"test": f"data/{data}"} | {f"test_{key}": value for key, value in keywords.items()},
-        "early.csv",
+        "backwards",
     )
     for arguments, keywords, data in READING
     if arguments != ["--folders-are-classes"]
@@ -70,7 +70,7 @@ FOR_THE_TEST = [
     (
         ["--test", "data/files", "--test-folders-are-classes", "--test-map", "s3=a"],
         {"test": "data/files", "test_folders_are_classes": True, "test_relabel": {"s3": "a"}},
-        "early.csv",
+        "backwards",
     )
 ]
 CHOOSING = [
@@ -119,7 +119,15 @@ def every_case_of(name):
     )
 
 
+def in_class_folder(folder, row):
+    (folder / row.label).mkdir(parents=True, exist_ok=True)
+    return folder / row.label / Path(row.path).name
+
+
 def write_audio_forms(folder, sheet):
+    for row in sheet.itertuples():
+        samples, rate = soundfile.read(folder / row.path)
+        soundfile.write(in_class_folder(folder / "backwards", row), samples[::-1], rate)
     write_csv(sheet.assign(a=20, b=200), folder / "timed.csv")
     soundfile.write(folder / "hush.wav", np.zeros(4000), 16_000)
     write_csv(pd.concat([sheet, sheet[:1].assign(path="hush.wav")]), folder / "hushed.csv")
@@ -129,8 +137,8 @@ def write_frame_forms(folder, sheet):
     pieces = []
     for row in sheet.itertuples():
         frames = np.load(folder / row.path)
-        (folder / "turned" / row.label).mkdir(parents=True, exist_ok=True)
-        np.save(folder / "turned" / row.label / f"{row.Index}.npy", frames.T)
+        np.save(in_class_folder(folder / "backwards", row), frames[::-1])
+        np.save(in_class_folder(folder / "turned", row), frames.T)
         pieces.append(
             pd.DataFrame(frames, columns=["x", "y", "time"]).assign(
                 piece=row.Index, label=row.label, time=np.arange(len(frames)) + frames[:, 2] / 100

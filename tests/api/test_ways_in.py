@@ -90,6 +90,11 @@ def test_audio_in_any_form_gives_one_model(form, options):
     np.testing.assert_array_equal(train(X, **options).predict_proba(X), train(mono).predict_proba(mono))
 
 
+def test_a_model_of_mono_arrays_takes_stereo_ones():
+    stereo = [np.c_[x, x] for x in tones(16000, seed=1)]
+    assert train(np.array(tones(16000))).predict(stereo).tolist() == Y.tolist()
+
+
 def test_a_model_from_files_needs_the_rate_of_plain_arrays(tmp_path):
     paths = [tmp_path / f"{index}.wav" for index in range(len(Y))]
     for path, samples in zip(paths, tones(8000), strict=True):

@@ -137,6 +137,7 @@ def test_a_file_with_other_columns_is_refused(folder):
         ("1,5\n2,25\n", {"decimal": ","}, [[1.5], [2.25]]),
         ("1,5\n2,25\n", {"decimal": "."}, [[1, 5], [2, 25]]),
         ("a;b\n1.250,5;2\n3;1\n", {}, [[1250.5, 2], [3, 1]]),
+        ("a;b\n-;-\n1 250,5;2\n3 000;1\n", {}, [[1250.5, 2], [3000, 1]]),
         ("a,b\n1,2\n3,1\n,\nNaN,NaN\n", {}, [[1, 2], [3, 1]]),
     ],
 )
@@ -149,7 +150,11 @@ def test_small_tables(tmp_path, text, options, expected):
     ("text", "message"),
     [
         ("1,5\n2,25\n", "one number or two.*--decimal"),
-        ("a,b\n1,2\nerror,3\n4,5\n6,7\n8,9\n", "error"),
+        ("a,b\n1,2\nerror,3\n4,5\n6,7\n8,9\n", "the row 'error,3' has something else"),
+        ("1.5,#DIV/0!\n3,4\n5,6\n", "the row '1.5,#DIV/0!'"),
+        ("a,b\n#DIV/0!,2\n3,4\n5,6\n", "the row '#DIV/0!,2'"),
+        ("a,b\n1,(2)\n3,(4)\n5,(6)\n", "has something else"),
+        ("a,b\n1,2\n3,4\n5,6\n7", "the row '7' has 1 cells"),
         ("a,b\n1,2\n" + "NA,3\n" * 8 + "4,5\n" * 12, "8 in a row: too many to interpolate"),
     ],
 )
@@ -254,6 +259,7 @@ FLAT_ARFF = (
     ("suffix", "text"),
     [
         (".tsv", "1\t0.5\t2\t3\n2\t4\t5\tNaN\n"),
+        (".tsv", 'Pens;;;\n\n"1";"0,5";"2";"3"\n;;;\n2;4;5;NA\n'),
         (".txt", "  1.0000000e+00  5.0e-01  2  3\n  2.0000000e+00  4  5  NaN\n"),
         (".arff", FLAT_ARFF + "0.5,2,3,1\n4,5,?,2\n"),
     ],

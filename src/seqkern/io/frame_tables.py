@@ -3,8 +3,11 @@
 import csv
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -21,7 +24,10 @@ if TYPE_CHECKING:
 
 _LINES_SAMPLED = 100
 _WORDS_FOR_NUMBERS = dict.fromkeys(MISSING, math.nan) | {"true": 1.0, "false": 0.0}
-_NUMBER = re.compile(r"[+\-−]?([\d.,]*\d[.,]?(e[+-]?\d+)?|inf(inity)?)|true|false", re.IGNORECASE)
+# Also what is only meant as a number, such as (2.5) or 12 %. It must be refused, and not pass for text.
+_NUMBER = re.compile(
+    r"[(+\-−$€£]*([\d.,．'\s]*\d[.,]?(e[+-]?\d+)?|inf(inity)?)[\s)%$€-]*|true|false", re.IGNORECASE
+)
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+(,\d+(e[+-]?\d+)?)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _SAY_WHICH = "Say which mark is the decimal one, with --decimal ',' or --decimal '.'."
@@ -44,6 +50,7 @@ def read_table(path: Path, decimal: str | None = None) -> Table:
 
 
 def table_of_dataframe(frame: "pd.DataFrame") -> Table:
+    """A named index counts as columns, since it may hold a long table's ids and times."""
     if any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     columns = [frame.iloc[:, place] for place in range(frame.shape[1])]
@@ -133,21 +140,22 @@ def _is_value(cell: str) -> bool:
 def _first_frame(sample: list[list[str]], numeric: list[bool]) -> int:
     """The index of the first row below the title, the header and the units."""
 
-    def is_frame(row: list[str]) -> bool:
-        cells = [cell for cell, wanted in zip(row, numeric, strict=False) if wanted]
-        return len(row) == len(numeric) and all(map(_is_value, cells)) and (any(cells) or len(row) == 1)
+    def values(row: list[str]) -> list[str]:
+        return [cell for cell, wanted in zip(row, numeric, strict=True) if wanted and _is_value(cell)]
 
     if not any(numeric):
         raise SeqkernError("not a table of numbers: none of its columns holds any.")
-    start = next((i for i, row in enumerate(sample) if is_frame(row)), 0)
-    # A line such as `Rate,100` above the header only looks like a frame.
-    if not all(map(_is_value, sample[start])):
-        headers = [
-            i
-            for i, row in enumerate(sample[:10])
-            if len(row) == len(numeric) and not any(map(_is_value, row))
-        ]
-        start = headers[0] + 1 if headers and headers[0] > start else start
+    rows = {place: row for place, row in enumerate(sample) if len(row) == len(numeric)}
+    filled = [place for place, row in rows.items() if set(values(row)) - {"", "-"} or row == [""]]
+    start = next((place for place in filled if len(values(rows[place])) == sum(numeric)), 0)
+    header = next((place for place, row in rows.items() if place < 10 and not any(map(_is_value, row))), None)
+    # Below a header, a row with a slip in it is a frame still. Above one, `Rate,100` only looks like a frame.
+    if header is not None and (header < start or not all(map(_is_value, sample[start]))):
+        start = next((place for place in filled if place > header), start)
+    # Where there is no header, a first row with a slip after its fractions would pass for one.
+    above = "\t".join(rows.get(start - 1, []))
+    if header is None and re.search(r"(^|\t)-?\d+[.,]\d+\t.*[^\W\de]|[^\W\de].*\t-\d", above):
+        start -= 1
     first, rest = sample[start], sample[start + 1 :]
     # pandas calls the columns of an array 0, 1, 2, with a blank above the index.
     if _counts_up(first[1:]) and not first[0] and rest:
@@ -207,19 +215,27 @@ def _columns(
         return [cells[name] for name in types.names or ()]
 
     def number(cell: str) -> float:
-        cell = cell.strip().strip('"').lower().replace("−", "-")
+        cell = "".join(unicodedata.normalize("NFKC", cell).lower().split()).strip('"').replace("−", "-")
         if cell in _WORDS_FOR_NUMBERS:
             return _WORDS_FOR_NUMBERS[cell]
-        return float(cell.replace({",": ".", ".": ",", None: " "}[decimal], "").replace(",", "."))
+        return float(cell.replace({",": ".", ".": ",", None: "'"}[decimal], "").replace(",", "."))
+
+    def fault_in(line: str) -> str | None:
+        if len(cells := _cells(line, delimiter)) != len(numeric):
+            return f"the row {line[:60]!r} has {len(cells)} cells, where others have {len(numeric)}."
+        try:
+            list(map(number, compress(cells, numeric)))
+        except ValueError:
+            return f"the row {line[:60]!r} has something else where others have a number."
+        return None
 
     if not lines:
         return [np.empty(0) for _ in numeric]
-    try:
+    with suppress(ValueError):  # Missing values and decimal commas need the converter, which is slower.
         if decimal != ",":
             return load(None)
-    except ValueError:
-        pass  # Missing values and decimal commas need the converter, which is slower.
     try:
         return load({place: number for place, wanted in enumerate(numeric) if wanted})
     except ValueError as error:
-        raise SeqkernError(f"not a table of numbers: {str(error).split(';')[0]}") from error
+        fault = next(filter(None, map(fault_in, lines)), "check its quotation marks.")
+        raise SeqkernError(f"not a table of numbers: {fault}") from error

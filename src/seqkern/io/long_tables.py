@@ -14,7 +14,7 @@ from seqkern.io.names import LABEL_HEADERS, SPEAKER_HEADERS, column_key, words_o
 from seqkern.io.series import Series, series_of
 from seqkern.io.sheets import cell_text
 
-_WHOLES = "sequence|seq|series|timeseries|case|instance|trial|recording|record|segment|window|utterance|clip|example"
+_WHOLES = "sequence|seq|series|timeseries|case|instances?|trial|recording|record|segment|window|utterance|clip|example"
 _ID = re.compile(
     rf"u?id|({_WHOLES}|session|take|run|rep|repetition)(id|no|num|number|index|idx|name)?|(sample|unique|item|ts|file|gesture)id"
 )

@@ -52,4 +52,4 @@ def _series(item: Any) -> Series | None:
         return open_frames(Path(item), Reading())(math.nan)
     if not is_dataframe(item) and hasattr(item, "columns") and hasattr(item, "to_pandas"):
         item = item.to_pandas()
-    return series_of(table_of_dataframe(item)) if is_dataframe(item) else None
+    return series_of(table_of_dataframe(item.reset_index(drop=True))) if is_dataframe(item) else None

@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,12 +11,14 @@ import numpy as np
 
 from seqkern.core.errors import SeqkernError, blaming
 from seqkern.core.records import Array
-from seqkern.io.names import LABEL_HEADERS, SERIES_SUFFIXES, column_key, suffix_of
+from seqkern.io.names import LABEL_HEADERS, MISSING, SERIES_SUFFIXES, column_key, names_a_file, suffix_of
 from seqkern.io.sheets import cell_text
 from seqkern.io.text import read_lines
 
 _UCR_NAME = re.compile(r"_(train|test)\.(tsv|txt)$", re.IGNORECASE)
-_UCR_LINE = re.compile(rb"\s*[+-]?\d+(\.0*(e\+?\d+)?|\.\d+e\+\d+)?[\s,]+[-+.\dN]", re.IGNORECASE)
+_LINES_ABOVE_SERIES = 10
+_UCR_CLASS = re.compile(r"[+-]?\d+(\.0*(e\+?\d+)?|\.\d+e\+\d+)?")
+_UCR_VALUE = re.compile(r"[+-]?[\d.]+(e[+-]?\d+)?|nan")
 
 
 class Case(NamedTuple):
@@ -27,15 +29,21 @@ class Case(NamedTuple):
 
 
 def is_series_file(path: str | Path) -> bool:
-    """A UCR file is known by its name, and by the class's number that opens its first line."""
     if not _UCR_NAME.search(str(path)) or not Path(path).is_file():
         return suffix_of(path) in SERIES_SUFFIXES
-    with Path(path).open("rb") as file:
-        return bool(
-            _UCR_LINE.match(
-                file.read(256).removeprefix(b"\xef\xbb\xbf").replace(b"\0", b"").lstrip(b"\xff\xfe")
-            )
-        )
+    state = Path(path).stat()
+    return _is_ucr(Path(path), state.st_size, state.st_mtime_ns)
+
+
+@lru_cache(maxsize=64)
+def _is_ucr(path: Path, *version: int) -> bool:
+    """Its lines hold a class's number and then values. A title may stand above them, but no header."""
+    try:
+        rows = [_ucr_cells(line) for _, line in read_lines(path)[:_LINES_ABOVE_SERIES]]
+    except SeqkernError:
+        return False  # Whoever reads it next says why.
+    first = _first_series(rows)
+    return first < len(rows) and all(sum(map(bool, row)) < max(len(rows[first]), 3) for row in rows[:first])
 
 
 def read_cases(path: Path) -> list[Case]:
@@ -88,12 +96,31 @@ def _ts_frames(text: str, width: int, length: int) -> Array:
 
 
 def _ucr_cases(lines: list[str]) -> list[Case]:
-    def frames(text: str) -> Array:
-        cells = text.replace(",", ".").split("\t") if "\t" in text else text.replace(",", " ").split()
-        return _numbers([cell.strip() or "nan" for cell in cells])[:, None]
+    def frames(line: str) -> Array:
+        return _numbers(["nan" if cell in MISSING else cell for cell in _ucr_cells(line)[1:]])[:, None]
 
-    rows = ([*re.split(r"\t| *, *| +", line, maxsplit=1), ""] for line in lines)
-    return [Case(_number_or_text(label), partial(frames, text)) for label, text, *_ in rows]
+    first = _first_series([_ucr_cells(line) for line in lines[:_LINES_ABOVE_SERIES]])
+    filled = (line for line in lines[first:] if line.strip('\t;,"'))
+    return [Case(_number_or_text(_ucr_cells(line[:100])[0]), partial(frames, line)) for line in filled]
+
+
+def _ucr_cells(line: str) -> list[str]:
+    line = line.lower().replace('"', "")
+    if mark := next((mark for mark in "\t;" if mark in line), None):
+        return [cell.strip() for cell in line.replace(",", ".").split(mark)]
+    return line.replace(",", " ").split() or [""]
+
+
+def _first_series(rows: list[list[str]]) -> int:
+    """The index of the first row that opens with a class and holds values, or else their number."""
+    found = (
+        i
+        for i, row in enumerate(rows)
+        if _UCR_CLASS.fullmatch(row[0])
+        and any(map(_UCR_VALUE.fullmatch, row[1:]))
+        and not any(map(names_a_file, row))
+    )
+    return next(found, len(rows))
 
 
 def _arff_cases(lines: list[str]) -> list[Case]:

@@ -1,6 +1,7 @@
 """Folders that bring their own manifests, as Hugging Face's, ESC-50, UrbanSound8K and Common Voice do."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from shlex import quote
@@ -13,7 +14,9 @@ from seqkern.data.listing import SPLITS, Listing, Tree
 from seqkern.data.options import DataOptions
 from seqkern.io.names import LABEL_HEADERS, TABLE_SUFFIXES, suffix_of
 
+# Among many tables of frames, only some are opened: first those with such a name.
 _MOST_SHEETS_TRIED = 50
+_ABOUT_FILES = re.compile(r"meta|manifest|label|annot|index|list|^(train|dev|test)$", re.IGNORECASE)
 
 
 def described(tree: Tree, by_folders: Listing, options: DataOptions) -> Listing:
@@ -25,7 +28,7 @@ def described(tree: Tree, by_folders: Listing, options: DataOptions) -> Listing:
     ]
     if has_classes and not lacks_column:
         sheets = [file for file in sheets if file.stem.lower() == "metadata"]
-    sheets.sort(key=lambda file: (file.stem.lower() != "metadata", len(file.parts)))
+    sheets.sort(key=lambda file: (not _ABOUT_FILES.search(file.stem), len(file.parts)))
     shallow = [file for file in sheets if len(file.parts) <= len(tree.root.parts) + 3]
     manifests = list(filter(_is_manifest, shallow[:_MOST_SHEETS_TRIED]))
     if not manifests:
@@ -45,7 +48,8 @@ def described(tree: Tree, by_folders: Listing, options: DataOptions) -> Listing:
     listed = {row["path"] for row in listing.rows} | set(map(str, manifests))
     unlisted = [by_folders.relative(row) for row in by_folders.rows if row["path"] not in listed]
     gives_labels = options.label_column or set(LABEL_HEADERS).intersection(listing.columns)
-    if (has_classes and not gives_labels) or (unlisted and not published):
+    fits = not unlisted and not listing.problems and all(Path(path).exists() for path in listed)
+    if (has_classes and not gives_labels) or not (published or fits):
         return _with_advice(by_folders, manifests)
     if unlisted:
         listing.notes.append(

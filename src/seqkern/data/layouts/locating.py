@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from seqkern.core.errors import SeqkernError
@@ -34,20 +35,17 @@ def find_files(listing: Listing, root_was_given: bool) -> None:
         return
     root = listing.root
     beside = not root_was_given and _ABOUT_THE_DATA.fullmatch(root.name)
-    by_name = defaultdict(list)
-    with suppress(SeqkernError):  # a folder that can't be searched leaves the files missing
-        for file in walk(root.parent if beside else root).files:
-            if names_a_file(file.name):
-                path = _composed(file.as_posix())
-                by_name[_composed(file.name)].append((path, file))
-                by_name[_composed(file.stem)].append((path.rpartition(".")[0], file))
     tails = _tails([_composed(row["_written"].replace("\\", "/")) for row in listing.rows])
+    by_tail, depths = defaultdict(list), {tail.count("/") + 1 for tail in tails}
+    with suppress(SeqkernError):  # a folder that can't be searched leaves the files missing
+        for file, depth in product(walk(root.parent if beside else root).files, depths):
+            if names_a_file(file.name) and depth < len(file.parts):
+                tail = _composed("/".join(file.parts[-depth:]))
+                by_tail[tail].append(file)
+                by_tail[tail.rpartition(".")[0]].append(file)
     folders = set()
     for row, tail in zip(listing.rows, tails, strict=True):
-        matches = [
-            file for path, file in by_name.get(tail.rpartition("/")[2], []) if path.endswith(f"/{tail}")
-        ]
-        if matches := _likeliest(matches, row):
+        if matches := _likeliest(by_tail.get(tail, []), row):
             row["path"] = str(matches[0])
             folders.add(str(matches[0].parents[tail.count("/")]))
         if len(matches) > 1:
@@ -58,9 +56,7 @@ def find_files(listing: Listing, root_was_given: bool) -> None:
     if folders:
         listing.sources += sorted(folders)
         shown = [os.path.relpath(folder, root) for folder in sorted(folders)]
-        listing.notes.append(
-            f"The files were found in {some(shown, 3)}, and not as {listing.title} has them."
-        )
+        listing.notes.append(f"The files that {listing.title} lists were found in {some(shown, 3)}.")
 
 
 def _composed(text: str) -> str:
@@ -80,4 +76,5 @@ def _likeliest(matches: list[Path], row: Row) -> list[Path]:
     """Of several files with one name, those in folders that are named for the row's class, speaker or fold."""
     facts = {value.lower() for value in row.values() if isinstance(value, str)} | {f"fold{row.get('fold')}"}
     agreement = [len(facts.intersection(map(str.lower, file.parent.parts))) for file in matches]
-    return [file for file, count in zip(matches, agreement, strict=True) if count == max(agreement)]
+    most = max(agreement, default=0)
+    return [file for file, count in zip(matches, agreement, strict=True) if count == most]

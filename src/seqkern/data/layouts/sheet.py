@@ -18,6 +18,8 @@ from seqkern.io.tables import unguard
 
 KNOWN_HEADERS = {*PATH_HEADERS, *LABEL_HEADERS, *SPEAKER_HEADERS, "start", "end", "split", "fold"}
 _LINES_ABOVE_HEADER, _CHARACTERS_GLANCED_AT = 30, 2000
+# Frames may have a column of samples that is called audio or wav.
+_ONLY_IN_MANIFESTS = set(PATH_HEADERS) - {"audio", "wav"}
 _DELIMITERS = ",;\t|"
 
 
@@ -52,7 +54,8 @@ class _Line(NamedTuple):
 
 def read_sheet(path: Path, expected: Collection[str] = ()) -> Sheet:
     """The table in a file of any format. A header may be known by the `expected` names, besides the usual ones."""
-    text = sheet_text(path)
+    if not (text := sheet_text(path)).strip():
+        raise SeqkernError(f"{path}: empty.")
     top, has_header = _top(list(islice(_lines(path, text), _LINES_ABOVE_HEADER)), expected)
     width = len(top.cells)
     if width > limits.MAX_COLUMNS:
@@ -93,7 +96,7 @@ def _names_files(lines: list[_Line]) -> bool:
     files = {line.place for line in lines if any(map(names_a_file, line.cells))}
     headers = {column_key(cell) for line in lines if line.delimiter != " " for cell in line.cells}
     return len(files) >= min(2, max(len({line.place for line in lines}) - 1, 1)) or bool(
-        headers & {*PATH_HEADERS[:7]}
+        headers & _ONLY_IN_MANIFESTS
     )
 
 
