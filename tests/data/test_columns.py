@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from toy import ROOT, strokes
 
 import seqkern
 from seqkern import SeqkernError
@@ -47,6 +48,7 @@ WAYS = {
     "case": lambda t, row: as_csv(t.rename(columns=str.upper) if row else t),
     "title": lambda t, row: "Recording 7,,\n\n" + as_csv(t),
     "preamble": lambda t, row: "Rate,100\nDevice,phone\n" + as_csv(t),
+    "long preamble": lambda t, row: "# a remark, one of many\n" * 15 + as_csv(t),
     "units": lambda t, row: as_csv(t).replace("\n", "\nm/s2,m/s2,m/s2\n", 1),
     "german": lambda t, row: as_csv(t, sep=";", decimal=","),
     "quoted commas": lambda t, row: as_csv(t, decimal=","),
@@ -120,6 +122,14 @@ def test_prediction_takes_the_trained_columns_by_name(folder):
         seqkern.predict(model, folder(lambda t, row: as_csv(t[list("xy")]), "narrow"))
 
 
+def test_a_released_model_still_takes_every_column(tmp_path):
+    model = seqkern.load_model(ROOT / "tests/fixtures/format-1/vq.seqkern")
+    frames = strokes()[0][0]
+    pd.DataFrame(frames, columns=["time", "x", "y"]).to_csv(tmp_path / "a.csv", index=False)
+    shares = seqkern.predict(model, tmp_path / "a.csv")[model.classes_.astype(str)]
+    np.testing.assert_allclose(shares, model.predict_proba([frames]), atol=1e-7)
+
+
 def test_a_file_with_other_columns_is_refused(folder):
     data = folder(lambda t, row: as_csv({3: t.rename(columns={"z": "w"}), 4: t.assign(v=t["x"])}.get(row, t)))
     with pytest.raises(
@@ -152,6 +162,7 @@ def test_small_tables(tmp_path, text, options, expected):
         ("1,5\n2,25\n", "one number or two.*--decimal"),
         ("a,b\n1,2\nerror,3\n4,5\n6,7\n8,9\n", "the row 'error,3' has something else"),
         ("1.5,#DIV/0!\n3,4\n5,6\n", "the row '1.5,#DIV/0!'"),
+        ("a,b\n" + "1.5,2\n" * 200 + '"1,250",3\n', "1,250 may be thousands"),
         ("a,b\n#DIV/0!,2\n3,4\n5,6\n", "the row '#DIV/0!,2'"),
         ("a,b\n1,(2)\n3,(4)\n5,(6)\n", "has something else"),
         ("a,b\n1,2\n3,4\n5,6\n7", "the row '7' has 1 cells"),

@@ -108,6 +108,14 @@ def test_joined_files_are_read_to_the_last_part(load, settings):
     assert load(b"".join(parts)).table.duration[0] == pytest.approx(5, abs=0.2)
 
 
+def test_tags_among_mp3_frames_are_not_damage(load):
+    cover = np.random.default_rng(0).bytes(2**14)
+    part = b"ID3\3\0\0\0\1\0\0" + cover + written(SPEECH, format="MP3")
+    assert load(part + part + b"LYRICSBEGIN" + bytes(900), "a.mp3").table.duration[0] == pytest.approx(
+        6, abs=0.3
+    )
+
+
 @pytest.mark.parametrize(
     "content",
     [

@@ -39,6 +39,8 @@ def plain(load):
         ("Begin Time (s);End Time (s)", "0.5;1.25", "2;2.5", {}),
         ("start_ms;end_ms", "500;1250", "2000;2500", {}),
         ("startSample;endSample", "4000;10000", "16000;20000", {}),
+        ("end;length", "1.25;0.75", "2.5;0.5", {}),
+        ("start;duration_ms", "0.5;750", "2;500", {"time_unit": "s"}),
         ("tmin;tmax", "0.5;1.25", "2;2.5", {}),
         ("from;to", "0:00.5;00:00:01,250", "0:02;0 days 00:00:02.5", {}),
         ("seg_start;seg_stop", "500 ms;1.25s", "2 s;2.5", {}),
@@ -58,6 +60,8 @@ def test_times_under_their_usual_names_and_units(load, header, first, second, op
         ("start,vowel_end_frame", "0.5,9", "--end-column vowel_end_frame"),
         ("onset,score", "0.5,x", "--start-column onset"),
         ("time,score", "0.5,x", "--ignore-column time"),
+        ("start,duration_ms", "0.5,900", "start names no unit"),
+        ("start,dur_frames", "0.5,9", "--end-column dur_frames"),
         ("begin,onset", "0.5,1", "could both be the start"),
         ("start,end", "4000,9000", "--time-unit samples"),
     ],
@@ -67,6 +71,14 @@ def test_a_time_that_cannot_be_placed_is_refused(load, header, cells, message):
     with pytest.raises(SeqkernError, match=message):
         load(text)
     assert load(text, ignore_column=header.split(",")).table.duration.tolist() == [3, 3]
+
+
+@pytest.mark.parametrize(
+    "times", ["t0,t1\n{},0,1\n{},1,2", "time_in,time_out\n{},0,1\n{},1,2", "span\n{},0-1\n{},1-2"]
+)
+def test_such_times_are_refused_also_where_each_file_has_one_row(load, times):
+    with pytest.raises(SeqkernError, match="looks like a segment's time"):
+        load("path," + times.format("wav/0.wav", "wav/1.wav"), labelled=False)
 
 
 def test_columns_that_only_sound_like_times_are_text(load):

@@ -10,16 +10,16 @@ import pandas as pd
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import say_notes
-from seqkern.core.records import Array, Utterance, records_of
+from seqkern.core.records import Array
 from seqkern.core.tasks import Classification
 from seqkern.data.corpus import Corpus
 from seqkern.data.loading import load_corpus, load_each
 from seqkern.data.memory import announce, corpus_of_records
 from seqkern.data.options import DataOptions, data_options
+from seqkern.data.trained import reading_for, sequences_for
 from seqkern.engine.model import Model, load_model
-from seqkern.io.frame_columns import EVERY_COLUMN
-from seqkern.io.inputs import check_is_list, check_same_kind, is_path
-from seqkern.io.named_frames import is_dataframe, with_features
+from seqkern.io.inputs import check_same_kind, is_path
+from seqkern.io.named_frames import is_dataframe
 from seqkern.io.rows import SEQUENCE_ID
 
 # A batch ends at whichever comes first, so that memory doesn't grow with the number of files.
@@ -75,7 +75,7 @@ def prediction_batches(
     elif is_whole:
         corpora = [X if isinstance(X, Corpus) else load_corpus(X, options)]
     else:
-        corpora = [corpus_of_records(records_for(model, X, sample_rate), {})]
+        corpora = [corpus_of_records(model.records(sequences_for(model, X), sample_rate), {})]
     for corpus in corpora:
         announce(corpus)
         check_suited(model, corpus)
@@ -107,23 +107,6 @@ def as_model(model: Any) -> Model:
             f"{subject} a bare estimator, and not a model from `seqkern train` or `seqkern.train`."
         )
     return found
-
-
-def reading_for(model: Model) -> dict[str, Any]:
-    """The reading options that give tables of frames the columns that the model was trained on."""
-    if columns := getattr(model.pipeline_[0], "columns_", None):
-        return {"trained_columns": columns}
-    # Release 0.1.0 took every column of a table for a feature.
-    return {"keep_column": [EVERY_COLUMN]} if hasattr(model, "_unsealed_file") else {}
-
-
-def records_for(model: Model, X: Any, sample_rate: int | None) -> list[Utterance]:
-    """Sequences from Python as the model takes them."""
-    check_is_list(X)
-    options = DataOptions(**reading_for(model))
-    records, notes = with_features(records_of(X), keep=options.keep_column, wanted=options.trained_columns)
-    say_notes(notes)
-    return model.records(records, sample_rate)
 
 
 def check_suited(model: Model, corpus: Corpus) -> None:

@@ -11,7 +11,7 @@ from seqkern.core.messages import some, some_sorted
 from seqkern.data.corpus import MEASURED_COLUMNS, NUMBER_COLUMNS
 from seqkern.data.listing import SPLITS, Listing, part_of, split_of
 from seqkern.data.options import DataOptions
-from seqkern.io.names import LABEL_HEADERS, SPEAKER_HEADERS, column_key
+from seqkern.io.names import LABEL_HEADERS, OTHER_LABEL_HEADERS, SPEAKER_HEADERS, column_key
 from seqkern.io.rows import Row
 
 
@@ -23,7 +23,7 @@ class Role(NamedTuple):
 
 
 ROLES = {
-    "label": Role("classes", LABEL_HEADERS),
+    "label": Role("classes", LABEL_HEADERS + OTHER_LABEL_HEADERS),
     "speaker": Role("speakers", SPEAKER_HEADERS),
     "split": Role("splits", ("split",)),
     "fold": Role("folds", ("fold",)),

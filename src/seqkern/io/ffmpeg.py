@@ -17,7 +17,6 @@ _CONTAINERS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,flac,matroska,mov,mp3,nistsph
 # The others' durations are guessed from the file's size, or checked in truncation.py.
 _STATE_THEIR_LENGTH = ("mov", "matroska", "flac", "wv", "ape")
 _OPTIONS = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none"}
-_TAGS = (b"ID3", b"TAG", b"APETAGEX")
 _LENGTH_TOLERANCE_SECONDS = 0.03
 _SAMPLES_A_FRAME = 2**16
 
@@ -62,7 +61,8 @@ class Stream:
             try:
                 frames = packet.decode()
             except av.InvalidDataError:
-                if not bytes(packet).lstrip(b"\0").startswith(_TAGS):  # tags lie between joined MP3 files
+                # Tags and their pictures lie after an MP3's frames, and between files that were joined.
+                if self._container.format.name != "mp3" or bytes(packet)[:2] >= b"\xff\xe0":
                     raise
                 continue
             for frame in frames:

@@ -5,9 +5,9 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import compress
+from itertools import compress, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -22,7 +22,8 @@ from seqkern.io.text import lines_of
 if TYPE_CHECKING:
     import pandas as pd
 
-_LINES_SAMPLED = 100
+_FEW_LINES, _LINES_SAMPLED = 12, 100
+_CODE = re.compile(r"0\d+")
 _WORDS_FOR_NUMBERS = dict.fromkeys(MISSING, math.nan) | {"true": 1.0, "false": 0.0}
 # Also what is only meant as a number, such as (2.5) or 12 %. It must be refused, and not pass for text.
 _NUMBER = re.compile(
@@ -65,20 +66,22 @@ def table_of_dataframe(frame: "pd.DataFrame") -> Table:
 
 def _parsed(lines: list[str], decimal: str | None) -> Table:
     delimiter = _delimiter(lines, decimal)
-    sample = [_cells(line, delimiter) for line in lines[:_LINES_SAMPLED]]
-    body = sample[len(sample) // 2 :]
+    body = [_cells(line, delimiter) for line in _typical(lines)]
     width = Counter(map(len, body)).most_common(1)[0][0]
     examples = list(zip(*(row for row in body if len(row) == width), strict=True))
     numeric = [2 * sum(map(_is_value, cells)) > len(cells) for cells in examples]
-    start = _first_frame(sample, numeric)
-    names = _header(sample[:start], width)
+    top = [_cells(line, delimiter) for line in lines[:_FEW_LINES]]
+    if not any(len(row) == width and all(map(_NUMBER.fullmatch, compress(row, numeric))) for row in top[-2:]):
+        top = [_cells(line, delimiter) for line in lines[:_LINES_SAMPLED]]
+    start = _first_frame(top, numeric)
+    names = _header(top[:start], width)
     # Names and codes stay text, so that 03 and NA survive.
     for place, name in enumerate(names or []):
         is_code = column_key(name) in (*LABEL_HEADERS, *SPEAKER_HEADERS) or "id" in words_of(name)
-        numeric[place] &= not is_code and not any(re.fullmatch(r"0\d+", cell) for cell in examples[place])
+        numeric[place] &= not is_code and not any(map(_CODE.fullmatch, examples[place]))
     heading = {line for line in lines[:start] if not any(map(_NUMBER.fullmatch, _cells(line, delimiter)))}
     data = [line for line in lines[start:] if line not in heading]
-    columns = _columns(data, delimiter, numeric, decimal or _decimal_mark(examples, numeric, delimiter))
+    columns = _columns(data, delimiter, numeric, decimal)
     kept = [
         i for i, c in enumerate(columns) if (names and names[i]) or not (numeric[i] and np.isnan(c).all())
     ]
@@ -86,9 +89,15 @@ def _parsed(lines: list[str], decimal: str | None) -> Table:
     return Table(names and _distinct([names[i] for i in kept]), [columns[i] for i in kept])
 
 
+def _typical(lines: list[str]) -> list[str]:
+    """A few lines from below whatever may head the table."""
+    sample = lines[:_LINES_SAMPLED]
+    return sample[len(sample) // 2 :: len(sample) // _FEW_LINES + 1]
+
+
 def _delimiter(lines: list[str], decimal: str | None) -> str | None:
     """None stands for runs of spaces."""
-    body = lines[:_LINES_SAMPLED][len(lines[:_LINES_SAMPLED]) // 2 :]
+    body = _typical(lines)
     unquoted = [re.sub(r'"[^"]*"', "", line).strip() for line in body]
     for mark in ";\t|":
         if all(mark in line for line in body) and any(mark in line for line in unquoted):
@@ -104,6 +113,8 @@ def _delimiter(lines: list[str], decimal: str | None) -> str | None:
 
 def _is_one_column(lines: list[str], decimal: str | None) -> bool:
     """Whether lines such as `1,5` hold one number, and not two."""
+    if any(line.count(",") > 1 for line in _typical(lines)):
+        return False
     cells = [line.strip() for line in lines[: 10 * _LINES_SAMPLED]]
     start = next((i for i, cell in enumerate(cells) if _DECIMAL_COMMA.fullmatch(cell)), len(cells))
     values = [cell for cell in cells[start:] if cell.lower() not in MISSING]
@@ -146,12 +157,15 @@ def _first_frame(sample: list[list[str]], numeric: list[bool]) -> int:
     if not any(numeric):
         raise SeqkernError("not a table of numbers: none of its columns holds any.")
     rows = {place: row for place, row in enumerate(sample) if len(row) == len(numeric)}
-    filled = [place for place, row in rows.items() if set(values(row)) - {"", "-"} or row == [""]]
-    start = next((place for place in filled if len(values(rows[place])) == sum(numeric)), 0)
+
+    def filled() -> Iterator[int]:
+        return (place for place, row in rows.items() if set(values(row)) - {"", "-"} or row == [""])
+
+    start = next((place for place in filled() if len(values(rows[place])) == sum(numeric)), 0)
     header = next((place for place, row in rows.items() if place < 10 and not any(map(_is_value, row))), None)
     # Below a header, a row with a slip in it is a frame still. Above one, `Rate,100` only looks like a frame.
     if header is not None and (header < start or not all(map(_is_value, sample[start]))):
-        start = next((place for place in filled if place > header), start)
+        start = next((place for place in filled() if place > header), start)
     # Where there is no header, a first row with a slip after its fractions would pass for one.
     above = "\t".join(rows.get(start - 1, []))
     if header is None and re.search(r"(^|\t)-?\d+[.,]\d+\t.*[^\W\de]|[^\W\de].*\t-\d", above):
@@ -190,9 +204,14 @@ def _distinct(names: list[str]) -> list[str]:
     return distinct
 
 
-def _decimal_mark(examples: list[tuple[str, ...]], numeric: list[bool], delimiter: str | None) -> str | None:
-    """The mark, where the sample also has the other one between thousands."""
-    cells = [cell for column, wanted in zip(examples, numeric, strict=True) if wanted for cell in column]
+def _decimal_mark(lines: list[str], numeric: list[bool], delimiter: str | None) -> str | None:
+    """The mark, where the table also has the other one between thousands."""
+    marked = (line for line in lines if ('"' if delimiter == "," else ",") in line)
+    cells = [
+        cell
+        for line in islice(marked, 10 * _LINES_SAMPLED)
+        for cell in compress(_cells(line, delimiter), numeric)
+    ]
     if both := next((cell for cell in cells if "," in cell and "." in cell), None):
         return "," if both.rfind(",") > both.rfind(".") else "."
     commas = [cell for cell in cells if "," in cell]
@@ -234,6 +253,7 @@ def _columns(
     with suppress(ValueError):  # Missing values and decimal commas need the converter, which is slower.
         if decimal != ",":
             return load(None)
+    decimal = decimal or _decimal_mark(lines, numeric, delimiter)
     try:
         return load({place: number for place, wanted in enumerate(numeric) if wanted})
     except ValueError as error:

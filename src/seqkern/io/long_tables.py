@@ -10,7 +10,7 @@ from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import some
 from seqkern.core.records import Array
 from seqkern.io.frame_tables import Table
-from seqkern.io.names import LABEL_HEADERS, SPEAKER_HEADERS, column_key, words_of
+from seqkern.io.names import LABEL_HEADERS, OTHER_LABEL_HEADERS, SPEAKER_HEADERS, column_key, words_of
 from seqkern.io.series import Series, series_of
 from seqkern.io.sheets import cell_text
 
@@ -22,7 +22,6 @@ _TIME = re.compile(
     r"(t|time|timestamp|timestep|timepoints?|datetime|date|ds|step|frame)(s|sec|ms|us|ns|idx|index)?"
 )
 _CHANNEL = re.compile(r"(channel|variable|dim|dimension|sensor|axis|kind|feature)(id|name)?")
-_OTHER_LABELS = ("activity", "gesture")
 
 
 class LongTable(NamedTuple):
@@ -97,7 +96,7 @@ def _own_keys(table: Table, columns: dict[str, Array], times: Array | None) -> l
     for name in _among(table, [*SPEAKER_HEADERS, "split"]):
         if not keys or not _holds_through(columns[name], _owners([columns[key] for key in keys])):
             keys = [name, *keys]
-    for name in _among(table, [*LABEL_HEADERS, *_OTHER_LABELS])[:1] if keys else []:
+    for name in _among(table, [*LABEL_HEADERS, *OTHER_LABEL_HEADERS])[:1] if keys else []:
         if not ids or (times is not None and _restarts(_owners([columns[key] for key in keys]), times)):
             keys = [*keys, name]
     return keys

@@ -60,6 +60,8 @@ PATH_HEADERS = (
     *("audio_filepath", "audio_file", "wav_path", "wav_file", "wav_filename", "slice_file_name", "fname"),
 )
 LABEL_HEADERS = ("label", "class", "emotion", "labels", "category", "target", "class_name", "class_label")
+# These are the classes in a list of sequences, but among frames they could be features.
+OTHER_LABEL_HEADERS = ("activity", "gesture")
 _PEOPLE = ("speaker", "spk", "subject", "participant", "actor", "talker", "spkr", "subj", "person", "patient")
 SPEAKER_HEADERS = (
     *(person + ending for person in (*_PEOPLE, "user", "writer", "signer") for ending in ("", "_id", "id")),

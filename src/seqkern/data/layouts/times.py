@@ -25,7 +25,7 @@ _UNITS = {
     _SAMPLES: "samples?|samp|sampleindex|sampleidx",
 }
 _ROLES = {
-    "start": "start|begin|beginning|beg|onset|from|tmin|xmin|t0",
+    "start": "start|begin|beginning|beg|onset|from|tmin|xmin",
     "end": "end|stop|finish|to|until|tmax|xmax",
     "duration": "duration|dur|length|len",
     "offset": "offset",
@@ -110,10 +110,11 @@ class Times:
             if cells[column.place].lower() not in MISSING
         }
         times = {role: self._seconds(column, cells[column.place], path) for role, column in filled.items()}
-        if "duration" in times and "start" not in times:
-            del times["duration"]  # the whole file's
-        elif "duration" in times:
-            times["end"] = round(times["start"] + times.pop("duration"), 9)
+        # With neither a start nor an end, a duration is the whole file's.
+        if (duration := times.pop("duration", None)) is not None and "start" in times:
+            times["end"] = round(times["start"] + duration, 9)
+        elif duration is not None and "end" in times:
+            times["start"] = round(times["end"] - duration, 9)
         if "end" in times and "start" in self.columns and "start" not in times:
             raise SeqkernError("has an end but no start. Write 0 for the recording's beginning.")
         return times
@@ -161,11 +162,19 @@ def find_times(sheet: Sheet, free: list[int], repeats_files: bool, options: Data
     if offsets := found.pop("offset", None):
         # Beside an onset it is where the sound stops. Beside a duration it is where to start reading.
         found.setdefault("end" if "start" in found else "start", offsets)
-    if "end" in found or "start" not in found:
+    if ("end" in found) == ("start" in found):
         found.pop("duration", None)
     columns = {role: _one_of(role, candidates) for role, candidates in found.items()}
-    units = [c.unit for role, c in columns.items() if c.unit and role != "vowel_onset"]
-    times = Times(columns, options.time_unit or (units[0] if units else "s"), sheet.delimiter)
+    times = Times(columns, options.time_unit or "s", sheet.delimiter)
+    unsaid = [c for role, c in columns.items() if not c.unit and role != "vowel_onset"]
+    if (
+        unsaid
+        and not options.time_unit
+        and (other := next((c for c in columns.values() if c.unit not in (None, "s")), None))
+    ):
+        raise SeqkernError(
+            f"{other.name} is in {other.unit}, but {unsaid[0].name} names no unit. Give it with --time-unit."
+        )
     if "start" not in chosen or "end" not in chosen:
         _refuse_unplaced(
             sheet, [place for place in free if place not in times.places], times, repeats_files, bool(chosen)
@@ -210,9 +219,17 @@ def _refuse_unplaced(sheet: Sheet, others: list[int], times: Times, repeats_file
     roles = times.columns.keys() - {"vowel_onset"}
     if len(roles) == 2:
         return
-    # Rows that name one file must differ in something, and with no other times, any number might be it.
-    words = _BOUNDARY_WORDS | (_MOMENT_WORDS if repeats_files and not roles else set())
+    words = _BOUNDARY_WORDS | ({"duration", "dur", "length"} if roles else set())
     suspects = [p for p in others if words.intersection(words_of(sheet.header[p])) and _holds_times(sheet, p)]
+    if not roles and not suspects:
+        # One time alone may be a fact about the file, unless it is a range or the file has several rows.
+        moments = [
+            p
+            for p in others
+            if _MOMENT_WORDS.intersection(words_of(sheet.header[p])) and _holds_times(sheet, p)
+        ]
+        ranges = [p for p in moments if re.search(r"\d ?[-–] ?\d|\[", sheet.column(p)[0])]
+        suspects = moments if repeats_files else ranges or _ordered_pair(sheet, moments)
     if repeats_files and not roles and not suspects:
         suspects = _ordered_pair(
             sheet, [p for p in others if sheet.keys[p] not in KNOWN_HEADERS and _holds_times(sheet, p)]

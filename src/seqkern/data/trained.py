@@ -1,0 +1,40 @@
+"""Reading new data with the columns that a model was trained on."""
+
+from typing import Any
+
+from seqkern.core.messages import say_notes
+from seqkern.core.records import Utterance, records_of
+from seqkern.data.corpus import Corpus
+from seqkern.data.loading import load_corpus, load_files
+from seqkern.data.options import DataOptions
+from seqkern.io.frame_columns import EVERY_COLUMN
+from seqkern.io.inputs import check_is_list, is_path
+from seqkern.io.named_frames import is_dataframe, with_features
+
+
+def reading_for(model: Any) -> dict[str, Any]:
+    """The reading options that give tables of frames the model's columns."""
+    if columns := getattr(model.pipeline_[0], "columns_", None):
+        return {"trained_columns": columns}
+    # Release 0.1.0 took every column of a table for a feature.
+    return {"keep_column": [EVERY_COLUMN]} if hasattr(model, "_unsealed_file") else {}
+
+
+def sequences_for(model: Any, X: Any) -> list[Utterance]:
+    """Whatever `Model.predict` takes, as records in which tables have become the model's features."""
+    options = DataOptions(labelled=False, **reading_for(model))
+    if isinstance(X, Corpus):
+        return X.sequences()
+    if is_path(X) or is_dataframe(X):
+        return _with_notes_said(load_corpus(X, options))
+    check_is_list(X)
+    if all(map(is_path, X)):
+        return _with_notes_said(load_files(X, options))
+    records, notes = with_features(records_of(X), keep=options.keep_column, wanted=options.trained_columns)
+    say_notes(notes)
+    return records
+
+
+def _with_notes_said(corpus: Corpus) -> list[Utterance]:
+    say_notes(corpus.notes)
+    return corpus.sequences()
