@@ -23,7 +23,7 @@ _UNITS = "(s|secs?|seconds|ms|msec|millis|milliseconds|us|µs|ns|nanos|utc|unix|
 # These names say enough. The ones below count only where the values behave accordingly.
 _SURELY = {
     "an index": re.compile(r"unnamed\d*|index|idx|level0|(row|frame|sample)(id|no|num|number|index|idx)|row"),
-    "time": re.compile(f"(unix|epoch|utc)?(time(stamp|step)?s?|date(time)?){_UNITS}"),
+    "time": re.compile(f"(unix|epoch|utc)?(time(stamp|step)?s?|date(time)?){_UNITS}|.*timestamp.*"),
     "a label": re.compile(
         r"(class|target|category|emotion)(id|name|code|index)?|.*labels?(id|name|code)?|groundtruth"
     ),
@@ -106,36 +106,26 @@ def choose_features(
     width = Counter(len(each.first) for each in traits).most_common(1)[0][0]
     rows = named or [row for row, each in enumerate(traits) if len(each.first) == width]
     columns = _gathered([traits[row] for row in rows], [labels[row] if labels else "" for row in rows])
-    ignored, kept = _keys(ignore), _keys(keep if wanted is None else wanted)
-    if wanted is not None and len(columns) == len(wanted) and kept.isdisjoint(columns):
-        kept = set(columns)  # one side has no names
-    reasons = {}
-    for key, column in columns.items():
-        if wanted is not None:
-            reasons[key] = None if key in kept else "not in the model"
-        elif key in ignored:
-            reasons[key] = "as asked"
-        elif key not in kept and EVERY_COLUMN not in keep:
-            reasons[key] = _reason(column)
-    # A table's only column is its signal, whatever it looks like.
-    if wanted is None and all(map(reasons.get, columns)) and not ignored & set(columns):
-        signal = [key for key, column in columns.items() if not _sure_reason(column.name)] or list(columns)
-        reasons.pop(signal[-1])
-    left_out = {columns[key].name: reason for key, reason in reasons.items() if reason}
-    features = {key: column for key, column in columns.items() if not reasons.get(key)}
-    if wanted is None and EVERY_COLUMN not in keep and not all(c.constant for c in features.values()):
-        _refuse_giveaways([column for key, column in features.items() if key not in kept])
-    usual = [column.name for column in features.values() if 2 * len(column.first) >= len(rows)]
-    if wanted is None and not usual:
-        raise SeqkernError(
-            f"No column of numbers is common to most sequences: {some([c.name for c in columns.values()])}."
+    if wanted is None:
+        left_out = _not_features(columns, ignore, keep)
+        usual = [c.name for c in columns.values() if c.name not in left_out and 2 * len(c.first) >= len(rows)]
+        if not usual:
+            names = some([column.name for column in columns.values()])
+            raise SeqkernError(f"no column of numbers is left that most sequences have. Found: {names}.")
+        chosen, others = usual if named or left_out else None, _keys(left_out)
+    else:
+        trained = _keys(wanted)
+        extra = [column.name for key, column in columns.items() if key not in trained]
+        # Where one side has no names, none match, and the columns go by place.
+        left_out = (
+            {} if len(extra) == len(columns) == len(wanted) else dict.fromkeys(extra, "not in the model")
         )
+        chosen, others = list(wanted), set(columns)
     said = left_out | {name: "text" for each in traits for name in each.texts}
     notes = [_note(said, wanted is None)] if said else []
     if named and len(named) < len(traits):
         notes.append(f"{len(traits) - len(named):,} sequences have no header, so their columns go by place.")
-    chosen = list(wanted) if wanted is not None else usual if named or left_out else None
-    return Features(chosen, _keys(left_out) | kept.intersection(columns if wanted else ()), notes)
+    return Features(chosen, others, notes)
 
 
 class _Column(NamedTuple):
@@ -173,6 +163,23 @@ def _gathered(traits: list[Traits], labels: list[str]) -> dict[str, _Column]:
 def _keys(names: Collection[str]) -> set[str]:
     """A number stands for the column in that place, where they have no names."""
     return {column_key(spelling) for name in names for spelling in (name, f"column {name}")}
+
+
+def _not_features(
+    columns: dict[str, _Column], ignore: Collection[str], keep: Collection[str]
+) -> dict[str, str]:
+    """The names of the columns to leave out, each with the reason."""
+    asked = {column.name: "as asked" for key, column in columns.items() if key in _keys(ignore)}
+    if EVERY_COLUMN in keep:
+        return asked
+    undecided = [c for key, c in columns.items() if c.name not in asked and key not in _keys(keep)]
+    found = {column.name: reason for column in undecided if (reason := _reason(column))}
+    if found and len(found) + len(asked) == len(columns):
+        # A table's only column is its signal, whatever it looks like.
+        del found[([name for name in found if not _sure_reason(name)] or list(found))[-1]]
+    if not all(column.constant for column in columns.values() if column.name not in found):
+        _refuse_giveaways([column for column in undecided if column.name not in found])
+    return asked | found
 
 
 def _sure_reason(name: str) -> str | None:

@@ -14,9 +14,12 @@ from seqkern.io.names import LABEL_HEADERS, OTHER_LABEL_HEADERS, SPEAKER_HEADERS
 from seqkern.io.series import Series, series_of
 from seqkern.io.sheets import cell_text
 
-_WHOLES = "sequence|seq|series|timeseries|case|instances?|trial|recording|record|segment|window|utterance|clip|example"
+_WHOLES = (
+    "sequence|seq|series|timeseries|case|instances?|trial|recording|record|segment|window|utterance|clip"
+)
 _ID = re.compile(
-    rf"u?id|({_WHOLES}|session|take|run|rep|repetition)(id|no|num|number|index|idx|name)?|(sample|unique|item|ts|file|gesture)id"
+    f"u?id|({_WHOLES}|example|session|take|run|rep|repetition)(id|no|num|number|index|idx|name)?"
+    "|(sample|unique|item|ts|file|gesture)id"
 )
 _TIME = re.compile(
     r"(t|time|timestamp|timestep|timepoints?|datetime|date|ds|step|frame)(s|sec|ms|us|ns|idx|index)?"
@@ -37,16 +40,14 @@ def split_table(table: Table, id_columns: Sequence[str] = ()) -> LongTable | Non
     if not id_columns and not _named(table, _ID) and not _among(table, SPEAKER_HEADERS):
         return None
     columns = dict(zip(table.names or map(str, range(1, len(table.columns) + 1)), table.columns, strict=True))
-    if absent := [
-        name for name in id_columns if not _among(table, [column_key(name)]) and name not in columns
-    ]:
-        raise SeqkernError(f"--id-column: there is no column {absent[0]}. Its columns: {some(columns, 50)}.")
-    times = next(
-        (order for name in _named(table, _TIME) if (order := _ranks(columns[name])) is not None), None
-    )
-    keys = [n for n in columns if column_key(n) in map(column_key, id_columns)] or _own_keys(
-        table, columns, times
-    )
+    asked = {column_key(name): name for name in id_columns}
+    if absent := asked.keys() - set(map(column_key, columns)):
+        raise SeqkernError(
+            f"--id-column: there is no column {asked[min(absent)]}. Its columns: {some(columns, 50)}."
+        )
+    orders = (_ranks(columns[name]) for name in _named(table, _TIME))
+    times = next((order for order in orders if order is not None), None)
+    keys = [name for name in columns if column_key(name) in asked] or _own_keys(table, columns, times)
     if not keys or len(table.columns[0]) == 0:
         return None
     owners = _owners([columns[name] for name in keys])
@@ -55,12 +56,10 @@ def split_table(table: Table, id_columns: Sequence[str] = ()) -> LongTable | Non
     _check(table, columns, keys, owners, times)
     order = np.argsort(owners, kind="stable") if times is None else np.lexsort((times, owners))
     starts = np.flatnonzero(np.diff(owners[order], prepend=-1))
-    whole = series_of(
-        Table(
-            table.names and [n for n in columns if n not in keys],
-            [c for n, c in columns.items() if n not in keys],
-        )
-    )
+    rest = {name: column for name, column in columns.items() if name not in keys}
+    whole = series_of(Table(table.names and list(rest), list(rest.values())))
+    if whole.values.size == 0:
+        raise SeqkernError("has no column of numbers besides its ids.")
     firsts = order[starts]
     facts = {
         name: _texts(column[firsts]) for name, column in columns.items() if _holds_through(column, owners)
@@ -72,9 +71,7 @@ def split_table(table: Table, id_columns: Sequence[str] = ()) -> LongTable | Non
                 f"--id-column {' --id-column '.join([*keys, name])}."
             )
     return LongTable(
-        [whole._replace(values=values) for values in np.split(whole.values[order], starts[1:])]
-        if whole.values.size
-        else [],
+        [whole._replace(values=values) for values in np.split(whole.values[order], starts[1:])],
         ["/".join(parts) for parts in zip(*(facts[name] for name in keys), strict=True)],
         [dict(zip(facts, values, strict=True)) for values in zip(*facts.values(), strict=True)],
     )

@@ -20,6 +20,7 @@ KNOWN_HEADERS = {*PATH_HEADERS, *LABEL_HEADERS, *SPEAKER_HEADERS, "start", "end"
 _LINES_ABOVE_HEADER, _CHARACTERS_GLANCED_AT = 30, 2000
 # Frames may have a column of samples that is called audio or wav.
 _ONLY_IN_MANIFESTS = set(PATH_HEADERS) - {"audio", "wav"}
+_NUMERIC_CELL = re.compile(r"[+-]?[.,]?\d[\d.,e+-]*", re.IGNORECASE)
 _DELIMITERS = ",;\t|"
 
 
@@ -51,6 +52,10 @@ class _Line(NamedTuple):
     delimiter: str
     cells: list[str]
 
+    @property
+    def n_filled(self) -> int:
+        return sum(map(bool, self.cells))
+
 
 def read_sheet(path: Path, expected: Collection[str] = ()) -> Sheet:
     """The table in a file of any format. A header may be known by the `expected` names, besides the usual ones."""
@@ -78,12 +83,10 @@ def lists_files(path: Path) -> bool:
 def is_manifest(path: Path, has_ids: bool) -> bool:
     """Whether a table is to be read as a manifest. With `has_ids`, it may be a long table that names its sources."""
     opening = _opening(path)
-    lines = [line.cells for line in opening if line.delimiter == " "]
-    has_numbers = any(re.search(r"(^|[,;\t|\s])\W*\d[\d.e+-]*\W*($|[,;\t|\s])", " ".join(c)) for c in lines)
-    names_files = _names_files(opening) and not (
-        has_ids and not any(SEQUENCE_ID in line.cells for line in opening)
-    )
-    return names_files or not has_numbers
+    # A manifest that seqkern wrote of a long table is read with the same --id-column as the table.
+    is_long = has_ids and not any(SEQUENCE_ID in line.cells for line in opening)
+    has_numbers = any(_NUMERIC_CELL.fullmatch(cell) for line in opening for cell in line.cells)
+    return (_names_files(opening) and not is_long) or not has_numbers
 
 
 def _opening(path: Path) -> list[_Line]:
@@ -95,9 +98,8 @@ def _names_files(lines: list[_Line]) -> bool:
     """One file's name alone may be a title, above frames."""
     files = {line.place for line in lines if any(map(names_a_file, line.cells))}
     headers = {column_key(cell) for line in lines if line.delimiter != " " for cell in line.cells}
-    return len(files) >= min(2, max(len({line.place for line in lines}) - 1, 1)) or bool(
-        headers & _ONLY_IN_MANIFESTS
-    )
+    needed = 2 if len({line.place for line in lines}) > 2 else 1
+    return len(files) >= needed or not headers.isdisjoint(_ONLY_IN_MANIFESTS)
 
 
 def _lines(path: Path, text: str, checked: bool = True) -> Iterator[str]:
@@ -133,21 +135,20 @@ def _top(lines: list[str], expected: Collection[str]) -> tuple[_Line, bool]:
 
     if not files:
         return max(
-            marked,
-            key=lambda line: (names_known(line), sum(map(bool, line.cells))),
-            default=_Line(0, ",", []),
+            marked, key=lambda line: (names_known(line), line.n_filled), default=_Line(0, ",", [])
         ), True
     # Under the wrong delimiter, a row that ends with its file seems to name one too, but has fewer cells.
     widest = max(files, key=lambda line: len(line.cells))
     own = [line for line in readings if line.delimiter == widest.delimiter]
     rows = [line for line in own if line in files]
-    first = next((line for line in rows if sum(map(bool, line.cells)) > 1), rows[0])
+    first = next((line for line in rows if line.n_filled > 1), rows[0])
     above = [line for line in own if line.place < first.place]
     if any(map(names_known, above)):
         return max(above, key=names_known), True
+    # A header has about as many cells filled as a row has, and a title has one.
     if (
         above
-        and sum(map(bool, above[-1].cells)) >= sum(map(bool, first.cells)) - 1 > 0
+        and above[-1].n_filled >= max(first.n_filled - 1, 2)
         and len(above[-1].cells) >= len(first.cells)
     ):
         return above[-1], True
