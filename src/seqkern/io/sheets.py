@@ -36,11 +36,16 @@ def read_parquet(path: Path) -> "pd.DataFrame":
 
     try:
         file = pyarrow.parquet.ParquetFile(io.BytesIO(raw))
-        about = file.metadata
-        groups = map(about.row_group, range(about.num_row_groups))
-        cells = sum(group.column(i).num_values for group in groups for i in range(group.num_columns))
-        _check_extent(path, 0, max(cells, about.num_rows))
-        return file.read(use_threads=False).to_pandas(use_threads=False)
+        _check_extent(path, 0, file.metadata.num_rows * file.metadata.num_columns)
+        # Cells may hold lists, so they are counted as they come. Asking a damaged file for its columns' own
+        # counts would end the process.
+        batches, n_bytes = [], 0
+        for batch in file.iter_batches(use_threads=False):
+            batches.append(batch)
+            _check_extent(path, 0, (n_bytes := n_bytes + batch.nbytes) // 8)
+        table = pyarrow.Table.from_batches(batches, file.schema_arrow)
+        table.validate(full=True)
+        return table.to_pandas(use_threads=False)
     except SeqkernError:
         raise
     except (pyarrow.ArrowException, OSError, ValueError, LookupError, TypeError) as error:
