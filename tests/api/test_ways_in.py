@@ -137,7 +137,7 @@ def test_named_columns_are_matched_by_name():
     expected = seqkern.train(X, y, method="vq").predict_proba(X)
     model = seqkern.train(shuffled, y, method="vq")
     np.testing.assert_allclose(model.predict_proba(shuffled), expected, atol=1e-3)
-    with pytest.raises(SeqkernError, match="columns x, y, w, where training had x, y, z"):
+    with pytest.raises(SeqkernError, match="columns x, y, w, and needs x, y, z"):
         model.predict([tables[0].rename(columns={"z": "w"})])
 
 

@@ -101,7 +101,7 @@ def test_a_constant_that_gives_the_class_away_needs_an_answer(folder):
     with pytest.raises(SeqkernError, match="gives the class away"):
         seqkern.train(X, Y)
     model = seqkern.train(X, Y, method="vq", ignore_column="mode")
-    assert seqkern.predict(model, X)["label"].tolist() == Y.tolist()
+    assert seqkern.predict(model, X)["label"].tolist() == model.predict(X).tolist() == Y.tolist()
 
 
 def test_a_label_appended_to_arrays_needs_an_answer_too(tmp_path):
@@ -219,7 +219,9 @@ def test_a_long_table_in_any_order_of_rows(tmp_path, form):
     corpus = seqkern.load_corpus(data)
     assert values(corpus) == [table.to_numpy().tolist() for table in tables()]
     assert (corpus.labels.tolist(), corpus.table.speaker.nunique()) == (Y.tolist(), 3)
-    new = seqkern.predict(seqkern.train(data, method="vq"), long_table().drop(columns="label"))
+    model = seqkern.train(data, method="vq")
+    assert model.predict(data).tolist() == Y.tolist()
+    new = seqkern.predict(model, long_table().drop(columns="label"))
     assert (new["sequence_id"][3], new["label"].tolist()) == ("03", Y.tolist())
 
 

@@ -16,7 +16,7 @@ from seqkern.data.corpus import Corpus
 from seqkern.data.loading import load_corpus, load_each
 from seqkern.data.memory import announce, corpus_of_records
 from seqkern.data.options import DataOptions, data_options
-from seqkern.data.trained import reading_for, sequences_for
+from seqkern.data.trained import reading_for
 from seqkern.engine.model import Model, load_model
 from seqkern.io.inputs import check_same_kind, is_path
 from seqkern.io.named_frames import is_dataframe
@@ -75,7 +75,7 @@ def prediction_batches(
     elif is_whole:
         corpora = [X if isinstance(X, Corpus) else load_corpus(X, options)]
     else:
-        corpora = [corpus_of_records(model.records(sequences_for(model, X), sample_rate), {})]
+        corpora = [corpus_of_records(model.records(X, sample_rate), {})]
     for corpus in corpora:
         announce(corpus)
         check_suited(model, corpus)

@@ -15,7 +15,7 @@ from seqkern.core.records import records_of
 from seqkern.data.combining import rows_to_test, without_unknown_labels
 from seqkern.data.corpus import Corpus
 from seqkern.data.memory import as_corpus
-from seqkern.data.trained import reading_for, sequences_for
+from seqkern.data.trained import reading_for
 from seqkern.engine.model import Model
 from seqkern.evaluation.advice import checked_columns
 from seqkern.evaluation.overlap import overlap_notes
@@ -101,7 +101,7 @@ def score(
     if is_path(X) or is_dataframe(X):
         reading = reading_for(model) | reading
     elif not isinstance(X, Corpus):
-        pairs = zip(model.records(sequences_for(model, X), sample_rate), records_of(X), strict=True)
+        pairs = zip(model.records(X, sample_rate), records_of(X), strict=True)
         X, sample_rate = [replace(record, speaker=given.speaker) for record, given in pairs], None
     corpus, notes = as_corpus(X, y, groups, sample_rate=sample_rate, **reading), []
     check_suited(model, corpus)

@@ -20,7 +20,7 @@ from seqkern.engine.nodes import last_node
 from seqkern.evaluation.calibration import fit_temperature
 from seqkern.evaluation.overlap import training_hashes
 from seqkern.io import audio, storage
-from seqkern.io.inputs import as_known_records, assumed_rate, check_same_kind, is_path
+from seqkern.io.inputs import as_known_records, assumed_rate, check_same_kind
 from seqkern.methods.catalogue import Step
 from seqkern.methods.declaring import declare
 from seqkern.methods.foreign import class_scores, notes_of
@@ -180,14 +180,10 @@ class Model(SequenceClassifier):
         list of Utterance
             Records that say what they hold, without speakers or onsets.
         """
-        check_is_fitted(self)
-        if is_path(X) or (not hasattr(X, "sequences") and len(X) and all(map(is_path, X))):
-            from seqkern.data.loading import load_corpus, load_files
-            from seqkern.data.options import DataOptions
+        from seqkern.data.trained import sequences_for
 
-            X = (load_corpus if is_path(X) else load_files)(X, DataOptions(labelled=False))
-        if hasattr(X, "sequences"):
-            X = X.sequences()
+        check_is_fitted(self)
+        X = sequences_for(self, X)
         trained_rate = self.sample_rate_ or audio.DEFAULT_RATE
 
         def array_rate() -> int:

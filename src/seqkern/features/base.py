@@ -232,7 +232,10 @@ class BaseFrontEnd(StatelessTransformer):
 
     def _records(self, X: Sequences) -> list[Utterance]:
         if hasattr(self, "audible_"):
-            records = as_known_records(X, self.audible_, lambda: self.array_rate_ or assumed_rate(self._rate))
+            columns = getattr(self, "columns_", None)
+            records = as_known_records(
+                X, self.audible_, lambda: self.array_rate_ or assumed_rate(self._rate), columns
+            )
             check_same_kind(self.audible_, records[0].kind == "audio", "X")
             return records
         if self.sample_rate and self._passes_frames:
