@@ -79,6 +79,7 @@ CHOOSING = [
     (["--config", "methods.yaml", "-m", "few"], {"config": "methods.yaml", "method": "few"}),
     (["--accuracy", "--method", "mean-svm"], {"metric": "accuracy", "method": "mean-svm"}),
     (["--seed", "3"], {"seed": 3}),
+    (["--adapt", "speaker"], {"adapt": "speaker"}),
 ]
 
 

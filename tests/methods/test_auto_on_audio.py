@@ -71,6 +71,7 @@ def test_the_band_comes_from_the_training_data(hertz, rate, expected):
     assert model.pipeline_[0].sample_rate_ == expected
     assert model.score(*calls(hertz, rate, seed=1)) == 1
     assert bool(model.notes) == (expected > 16_000)
+    assert seqkern.train(*calls(hertz, rate), method="mean-svm").sample_rate_ == expected
 
 
 def test_test_recordings_have_no_say_in_the_band():
@@ -136,3 +137,18 @@ def test_copies_are_tied_to_their_originals_in_a_pipeline(monkeypatch):
     seqkern.make_method("auto", **SMALL).fit(*calls((1e3, 2e3), 8000))
     assert groups[0].tolist() == np.repeat(groups[0][::2], 2).tolist()
     assert len(set(groups[0])) == 24
+
+
+def test_hiss_and_a_tone_get_even_probabilities_and_a_note(trained, caplog):
+    model, sounds, _ = trained
+    assert model.predict_proba(sounds, sample_rate=16000).max(axis=1).mean() > 0.6
+    assert not caplog.text
+    strange = [np.random.default_rng(0).normal(0, 0.002, 32000), np.sin(np.arange(16000) * 0.9)]
+    assert model.predict_proba(strange, sample_rate=16000).max() < 2 / 9
+    assert "2 of 2 are unlike the training data" in caplog.text
+
+
+def test_the_file_that_lowers_the_rate_is_named():
+    X, y = calls((1e3, 3e3), 16_000)
+    X[7] = calls((1e3, 3e3), 8000)[0][7]
+    assert "The band of all is limited by 07." in seqkern.make_corpus(X, y).describe()

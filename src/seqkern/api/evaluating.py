@@ -16,6 +16,7 @@ from seqkern.core.messages import log, say_notes
 from seqkern.core.parameters import seed_of
 from seqkern.core.protocols import Metric, Protocol, ProtocolKind
 from seqkern.core.schema import validate
+from seqkern.data.adapting import adapting_advice, adapting_notes, for_adapting
 from seqkern.data.combining import across
 from seqkern.data.corpus import Corpus
 from seqkern.data.memory import COLUMN_OPTIONS, as_corpus
@@ -49,6 +50,7 @@ def evaluate(
     n_folds: int = 5,
     test: Any = None,
     by: str | Sequence[str] = (),
+    adapt: str | None = None,
     sample_rate: int | None = None,
     seed: int = 0,
     cores: int | None = None,
@@ -87,6 +89,9 @@ def evaluate(
         ``(X, y)`` or ``(X, y, groups)``.
     by : str or list of str, optional
         Columns of the corpus, such as "speaker", for each of whose values the scores are given as well.
+    adapt : str, optional
+        A column, usually "speaker". Each test sequence is then classified with the help of the other, unlabelled
+        sequences that have its value. Labels that are a property of the speaker are refused.
     sample_rate : int, optional
         The rate of audio that is given as plain arrays, in Hz.
     seed : int, default=0
@@ -131,25 +136,29 @@ def evaluate(
     chosen = choose_methods(
         methods, DEFAULT_COMPARISON, settings=settings, grid=grid, config=config, metric=metric
     )
+    corpus = for_adapting(corpus, adapt) if adapt else corpus
     by = checked_columns(corpus.table, by)
     kind = "given" if test is not None else protocol or default_protocol(corpus.table)
     rule = validate(Protocol, {"kind": kind, "n_folds": n_folds, "seed": seed_of(seed)}, "The protocol")
     folds = make_folds(corpus.table, rule)
     notes += caveats(corpus.table, rule, folds)
-    log.info("Protocol: %s", rule.title(len(folds)))
+    notes += adapting_notes(corpus, adapt) if adapt else adapting_advice(corpus)
+    title = rule.title(len(folds)) + f", adapted by {adapt}" * bool(adapt)
+    log.info("Protocol: %s", title)
     say_notes(notes, logging.INFO)
 
     forget_sources()
     cached = out is not None
     nodes = {
-        name: last_node(declared_chain(m, cached), rule if cached else None) for name, m in chosen.items()
+        name: last_node(declared_chain(m, cached, bool(adapt)), rule if cached else None)
+        for name, m in chosen.items()
     }
     with nullcontext() if out is None else publishing(Path(out)) as drafts, threadpool_limits(cores):
         work = None if out is None else Path(out, WORK_FOLDER)
         if profile and work:
             run_comparison(corpus, nodes, rule, len(folds), work, profile=profile, cores=cores)
         scores = _held_out_scores(corpus, nodes, folds, rule.seed, work)
-        result = Evaluation(corpus, scores, folds, rule.title(len(folds)), metric, by, notes)
+        result = Evaluation(corpus, scores, folds, title, metric, by, notes)
         if drafts:
             result._write(drafts, Path(out or ""))
     return result

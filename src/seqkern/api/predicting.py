@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seqkern.core.errors import SeqkernError
+from seqkern.core.errors import SeqkernError, blaming
 from seqkern.core.messages import say_notes
-from seqkern.core.records import Array
+from seqkern.core.records import Array, take
 from seqkern.core.tasks import Classification
+from seqkern.data.adapting import adapting_notes, cohort_rows
 from seqkern.data.corpus import Corpus
 from seqkern.data.loading import load_corpus, load_each
 from seqkern.data.memory import announce, corpus_of_records
@@ -29,7 +30,7 @@ _FRAMES_A_SECOND = 100
 
 
 def predict(
-    model: Model | str | Path, X: Any, *, sample_rate: int | None = None, **reading: Any
+    model: Model | str | Path, X: Any, *, groups: Any = None, sample_rate: int | None = None, **reading: Any
 ) -> pd.DataFrame:
     """Label new data, with a probability for each class.
 
@@ -39,6 +40,8 @@ def predict(
         What `train` gave, or the file that it wrote.
     X : str, path, Corpus or list
         Files, folders or manifests, with or without labels; a long table; or sequences, as for `Model.predict`.
+    groups : array of shape (n_sequences,), optional
+        For a model that adapts, each sequence's speaker. A manifest or `Utterance` records bring their own.
     sample_rate : int, optional
         The rate of audio that is given as plain arrays, in Hz.
     **reading
@@ -58,12 +61,12 @@ def predict(
     0    up   0.0  1.0
     1  down   1.0  0.0
     """
-    batches = prediction_batches(model, X, sample_rate, **reading)
+    batches = prediction_batches(model, X, sample_rate, groups, **reading)
     return pd.concat([prediction_sheet(*batch) for batch in batches], ignore_index=True)
 
 
 def prediction_batches(
-    model: Model | str | Path, X: Any, sample_rate: int | None = None, **reading: Any
+    model: Model | str | Path, X: Any, sample_rate: int | None = None, groups: Any = None, **reading: Any
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     """What `predict` gives, a part at a time: the sequences with their labels, and their probabilities."""
     model, data = as_model(model), [X] if is_path(X) else X
@@ -75,10 +78,14 @@ def prediction_batches(
     elif is_whole:
         corpora = [X if isinstance(X, Corpus) else load_corpus(X, options)]
     else:
-        corpora = [corpus_of_records(model.records(X, sample_rate), {})]
+        records = model.records(X, sample_rate, groups)
+        corpora = [
+            corpus_of_records(records, {model.adapt: [r.cohort for r in records]} if model.adapt else {})
+        ]
     for corpus in corpora:
         announce(corpus)
         check_suited(model, corpus)
+        say_notes(adapting_notes(corpus, model.adapt))
     places = [name for name in ("start", "end", "item") if any(c.table[name].notna().any() for c in corpora)]
     if {"start", "end"} & set(places):
         places = ["start", "end", *(["item"] if "item" in places else [])]
@@ -116,18 +123,28 @@ def check_suited(model: Model, corpus: Corpus) -> None:
 
 
 def batches(model: Model, corpus: Corpus) -> Iterator[tuple[pd.DataFrame, Array]]:
-    """Rows of the corpus, with their class probabilities."""
+    """Rows of the corpus in their order, with their class probabilities."""
     if corpus.table["item"].notna().any():  # or each batch would read the whole of its file again
         corpus = replace(corpus, records=corpus.sequences())
     frames = corpus.table["duration"].to_numpy() * (_FRAMES_A_SECOND if corpus.sample_rate else 1)
     cost = np.maximum(frames / _BATCH_FRAMES, 1 / _BATCH_SEQUENCES)
-    for rows in np.split(np.arange(len(corpus)), np.flatnonzero(np.diff(cost.cumsum() // 1)) + 1):
-        try:
-            yield corpus.table.iloc[rows], model.predict_proba(corpus.subset(rows).sequences())
-        except SeqkernError as error:
-            raise SeqkernError(
-                f"{corpus.title}, from {corpus.table['name'].iloc[rows[0]]} on: {error}"
-            ) from None
+    if not model.adapt:
+        for rows in np.split(np.arange(len(corpus)), np.flatnonzero(np.diff(cost.cumsum() // 1)) + 1):
+            yield corpus.table.iloc[rows], _probabilities(model, corpus, rows)
+        return
+    # A cohort must lie in one batch, wherever its rows are, so nothing can be given before the last.
+    cohorts = cohort_rows(corpus, model.adapt)
+    numbers = np.cumsum([cost[rows].sum() for rows in cohorts]) // 1
+    probabilities = np.empty((len(corpus), len(model.classes_)))
+    for number in np.unique(numbers):
+        rows = np.concatenate(take(cohorts, np.flatnonzero(numbers == number)))
+        probabilities[rows] = _probabilities(model, corpus, rows)
+    yield corpus.table, probabilities
+
+
+def _probabilities(model: Model, corpus: Corpus, rows: Array) -> Array:
+    with blaming(f"{corpus.title}, from {corpus.table['name'].iloc[rows[0]]} on"):
+        return model.predict_proba(corpus.subset(rows))
 
 
 def _as_typed(path: Path, typed: dict[Path, Path]) -> str:

@@ -12,6 +12,7 @@ import pandas as pd
 from seqkern.api.predicting import as_model, batches, check_suited
 from seqkern.core.messages import say_notes
 from seqkern.core.records import records_of
+from seqkern.data.adapting import adapting_notes
 from seqkern.data.combining import rows_to_test, without_unknown_labels
 from seqkern.data.corpus import Corpus
 from seqkern.data.memory import as_corpus
@@ -114,7 +115,9 @@ def score(
     classes = model.classes_.astype(str)
     kept, left_out = without_unknown_labels(corpus.table, classes.tolist())
     corpus = corpus.subset(kept.to_numpy())
-    notes += left_out + overlap_notes(model.training_hashes_, corpus.table)
+    notes += (
+        left_out + adapting_notes(corpus, model.adapt) + overlap_notes(model.training_hashes_, corpus.table)
+    )
     say_notes(notes, logging.INFO)
 
     probabilities = np.vstack([part for _, part in batches(model, corpus)])

@@ -31,6 +31,7 @@ def train(
     grid: Mapping[str, Sequence[Any]] | None = None,
     config: str | Path | None = None,
     metric: Metric = "uar",
+    adapt: str | None = None,
     all_rows: bool = False,
     sample_rate: int | None = None,
     seed: int = 0,
@@ -58,6 +59,9 @@ def train(
         A YAML file with `methods` of your own.
     metric : {"uar", "accuracy"}, default="uar"
         What settings are chosen by. "uar" weights the classes equally, in the probabilities too.
+    adapt : str, optional
+        A column, usually "speaker". Each new sequence is then classified with the help of the other, unlabelled
+        sequences that have its value. Labels that are a property of the speaker are refused.
     all_rows : bool, default=False
         Train on the rows of a test split as well, which are otherwise left out.
     sample_rate : int, optional
@@ -101,11 +105,13 @@ def train(
         )
 
     log.info("Training %s on %s sequences", name, f"{len(corpus):,}")
-    steps = [each.step for each in declared_chain(_with_absolute_paths(chosen))]
+    steps = [each.step for each in declared_chain(_with_absolute_paths(chosen), adapt=bool(adapt))]
     described = [
         step if isinstance(step, GivenStep) else step.model_dump(exclude_defaults=True) for step in steps
     ]
-    model = Model(described, sample_rate=corpus.sample_rate, balanced=metric == "uar", random_state=seed)
+    model = Model(
+        described, sample_rate=corpus.sample_rate, balanced=metric == "uar", adapt=adapt, random_state=seed
+    )
     model.fit(corpus, labels)
     if out is not None:
         save_model(model, out)

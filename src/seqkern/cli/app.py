@@ -28,6 +28,10 @@ Plugins = Annotated[
     list[str] | None,
     Option(metavar="MODULE", help="A module of yours that registers a class which the model holds."),
 ]
+Adapt = Annotated[
+    str | None,
+    Option(metavar="COLUMN", help="Adapt to each value, usually `speaker`, from its unlabelled sequences."),
+]
 By = Annotated[
     list[str] | None, Option(metavar="COLUMN", help="Also give scores for each value of a column.")
 ]
@@ -77,6 +81,7 @@ def evaluate(
         ),
     ] = None,
     by: By = None,
+    adapt: Adapt = None,
     seed: Seed = 0,
     cores: Annotated[int | None, Option(min=1, help="By default, all.")] = None,
     profile: Annotated[
@@ -84,7 +89,13 @@ def evaluate(
     ] = None,
 ) -> None:
     """Compare methods on DATA, in the same folds."""
-    split: dict[str, Any] = {"protocol": protocol, "n_folds": folds, "test": test, "seed": seed}
+    split: dict[str, Any] = {
+        "protocol": protocol,
+        "n_folds": folds,
+        "test": test,
+        "seed": seed,
+        "adapt": adapt,
+    }
     result = seqkern.evaluate(
         data, by=by or [], cores=cores, profile=profile, out=out, **split, **choice, **reading, **test_reading
     )
@@ -100,12 +111,20 @@ def train(
     reading: Any,
     choice: Any,
     out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
+    adapt: Adapt = None,
     all_rows: AllRows = False,
     seed: Seed = 0,
 ) -> None:
     """Train one method on DATA and save it. Rows of a test split are left out."""
     seqkern.train(
-        data, method=choice.pop("methods"), all_rows=all_rows, seed=seed, out=out, **choice, **reading
+        data,
+        method=choice.pop("methods"),
+        adapt=adapt,
+        all_rows=all_rows,
+        seed=seed,
+        out=out,
+        **choice,
+        **reading,
     )
     log.info("The model is %s", out)
 

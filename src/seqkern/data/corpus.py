@@ -21,7 +21,7 @@ from seqkern.io.audio import Channel, dither
 from seqkern.io.files import write_text
 from seqkern.io.frame_files import Reading, open_frames
 from seqkern.io.gaps import mended
-from seqkern.io.rows import CHANNEL, KEPT_SILENT, OWN_COLUMNS, READING, SKETCH, Row
+from seqkern.io.rows import CHANNEL, COHORT, KEPT_SILENT, OWN_COLUMNS, READING, SKETCH, Row
 from seqkern.io.series import picked
 
 TEXT_COLUMNS = ("path", "name", "label", "speaker", "split", "fold", "digest", "file_digest")
@@ -142,6 +142,14 @@ class Corpus:
         list of Utterance
             Records without speakers or onsets.
         """
+        if COHORT not in self.table:
+            return self._sequences()
+        return [
+            replace(r, cohort=name or None)
+            for r, name in zip(self._sequences(), self.table[COHORT], strict=True)
+        ]
+
+    def _sequences(self) -> list[Utterance]:
         if self.records is not None:
             return anonymous(self.records)
         if self.sample_rate is None:
@@ -229,6 +237,8 @@ class Corpus:
             f"{len(self):,} {kind}{'s' * (len(self) != 1)} of "
             f"{durations.min():.2f} to {durations.max():.2f} s, "
             f"{durations.sum() / 60:,.1f} minutes in all, analysed at {self.sample_rate:,} Hz"
+            + " unless the sounds lie higher"
+            * bool(self.table["sample_rate"].min() > self.sample_rate)
         )
 
 

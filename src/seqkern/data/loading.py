@@ -29,7 +29,7 @@ from seqkern.data.options import DataOptions, data_options
 from seqkern.data.patterns import fill_from_paths
 from seqkern.data.problems import settle_problems
 from seqkern.data.remarks import remarks
-from seqkern.data.scanning import analysis_rate, scan
+from seqkern.data.scanning import corpus_rate, scan
 from seqkern.io import limits
 from seqkern.io.archives import ARCHIVE_SUFFIX, unpacked
 from seqkern.io.frame_tables import table_of_dataframe
@@ -230,7 +230,7 @@ def _apply_options(listing: Listing, options: DataOptions) -> None:
 def _corpus(name: str, listing: Listing, options: DataOptions) -> Corpus:
     settle_problems(listing, options.skip_unusable)
     rows = listing.rows
-    sample_rate, notes = analysis_rate(rows)
+    notes = []
     if absent := [
         column
         for column in options.ignore_column
@@ -242,7 +242,7 @@ def _corpus(name: str, listing: Listing, options: DataOptions) -> Corpus:
         title=listing.title,
         synthetic=listing.synthetic,
         table=table_of_rows(rows),
-        sample_rate=sample_rate,
+        sample_rate=corpus_rate(rows),
         n_features=rows[0]["_n_features"] or None,
         origins=listing.origins,
         notes=listing.notes + notes + remarks(rows),

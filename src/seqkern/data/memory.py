@@ -19,7 +19,7 @@ from seqkern.data.listing import SPLITS
 from seqkern.data.loading import load_corpus
 from seqkern.data.options import data_options
 from seqkern.data.remarks import remarks
-from seqkern.data.scanning import analysis_rate
+from seqkern.data.scanning import corpus_rate
 from seqkern.io.inputs import as_records, check_is_list, is_path, plain_array_rate
 from seqkern.io.measuring import any_synthetic, measure_records
 from seqkern.io.named_frames import is_dataframe, with_features
@@ -100,7 +100,7 @@ def corpus_of_records(
     for column, values in facts.items():
         if values is not None:
             _add_column(rows, column, values)
-    sample_rate, notes = analysis_rate(rows, highest_rate)
+    sample_rate = corpus_rate(rows, highest_rate)
     return Corpus(
         name="memory",
         title="Sequences from Python",
@@ -108,7 +108,7 @@ def corpus_of_records(
         table=table_of_rows(rows),
         sample_rate=sample_rate,
         n_features=rows[0]["_n_features"] or None,
-        notes=notes + remarks(rows),
+        notes=remarks(rows),
         records=records,
         array_rate=array_rate,
         columns=next((list(r.framing.columns) for r in records if r.framing.columns is not None), None),

@@ -33,7 +33,10 @@ def _lone_classes(rows: list[Row]) -> list[str]:
 def _mixed_rates(rows: list[Row]) -> list[str]:
     rates = Counter(row["sample_rate"] for row in rows)
     counts = [f"{rate:,} Hz ({count:,})" for rate, count in sorted(rates.items())]
-    return [f"Sample rates are mixed: {some(counts)}."] if len(rates) > 1 else []
+    if len(rates) < 2:
+        return []
+    lowest = [row["name"] for row in rows if row["sample_rate"] == min(rates)]
+    return [f"Sample rates are mixed: {some(counts)}. The band of all is limited by {some(lowest, 3)}."]
 
 
 def _blanks(rows: list[Row]) -> list[str]:

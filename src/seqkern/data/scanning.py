@@ -15,7 +15,6 @@ from seqkern.io.measuring_audio import SILENT
 from seqkern.io.names import column_key, suffix_of
 from seqkern.io.rows import DIGEST_LENGTH, KEPT_SILENT, READING, Row
 
-_HIGH_PITCHED_SHARE = 0.25
 _FEW_CHANNELS = 9
 _TRANSPOSE = "If they are (n_features, n_frames), as librosa has them, pass --transpose."
 
@@ -50,16 +49,10 @@ def keep_silent(rows: list[Row]) -> None:
             row |= {"_fault": None, KEPT_SILENT: "yes", "digest": digest, "file_digest": whole}
 
 
-def analysis_rate(rows: list[Row], highest: int | None = None) -> tuple[int | None, list[str]]:
-    """The rate for scanned rows, None for frames, and a note if that is above the usual one."""
+def corpus_rate(rows: list[Row], highest: int | None = None) -> int | None:
+    """The analysis rate for scanned rows, or None for frames. A front end may widen it for high sounds."""
     lowest = min(row["sample_rate"] for row in rows)
-    lowest = min(lowest, highest or lowest)
-    high = sum(row.get("_high_pitched", False) for row in rows)
-    if (usual := audio.analysis_rate(lowest)) < lowest and high >= _HIGH_PITCHED_SHARE * len(rows):
-        return lowest, [
-            f"{high:,} of {len(rows):,} are strongest above {usual // 2:,} Hz, so the whole band is analysed."
-        ]
-    return usual or None, []
+    return audio.analysis_rate(min(lowest, highest or lowest)) or None
 
 
 def _check_orientation(listing: Listing) -> None:

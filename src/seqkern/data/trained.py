@@ -4,6 +4,7 @@ from typing import Any
 
 from seqkern.core.messages import say_notes
 from seqkern.core.records import Utterance, records_of
+from seqkern.data.adapting import with_cohorts
 from seqkern.data.corpus import Corpus
 from seqkern.data.loading import load_corpus, load_files
 from seqkern.data.options import DataOptions
@@ -24,17 +25,21 @@ def sequences_for(model: Any, X: Any) -> list[Utterance]:
     """Whatever `Model.predict` takes, as records in which tables have become the model's features."""
     options = DataOptions(labelled=False, **reading_for(model))
     if isinstance(X, Corpus):
-        return X.sequences()
+        return _sequences(model, X)
     if is_path(X) or is_dataframe(X):
-        return _with_notes_said(load_corpus(X, options))
+        return _sequences(model, _with_notes_said(load_corpus(X, options)))
     check_is_list(X)
     if all(map(is_path, X)):
-        return _with_notes_said(load_files(X, options))
+        return _sequences(model, _with_notes_said(load_files(X, options)))
     records, notes = with_features(records_of(X), keep=options.keep_column, wanted=options.trained_columns)
     say_notes(notes)
     return records
 
 
-def _with_notes_said(corpus: Corpus) -> list[Utterance]:
+def _with_notes_said(corpus: Corpus) -> Corpus:
     say_notes(corpus.notes)
-    return corpus.sequences()
+    return corpus
+
+
+def _sequences(model: Any, corpus: Corpus) -> list[Utterance]:
+    return (with_cohorts(corpus, model.adapt) if model.adapt else corpus).sequences()

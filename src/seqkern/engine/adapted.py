@@ -68,7 +68,8 @@ class Adapted(SequenceClassifier):
     def _fit(self, X: Sequences, targets: Array) -> None:
         records, labels = records_of(X), self.classes_[targets]
         cohorts = cohorts_of(records)
-        check_adaptable(cohorts, labels)
+        if not mixes_classes(cohorts, labels):
+            raise SeqkernError("Adapting needs cohorts that each hold several classes.")
         folds = inner_folds(labels, records, _N_FOLDS, self._seed)
         self.centred_ = self.mean_ = self.statistics_ = None
         can_centre = (records[0].kind or kind_of(contents(records))) not in ("audio", "symbols")
@@ -106,14 +107,6 @@ class Adapted(SequenceClassifier):
                 weight = trust(len(rows)) * mixed_probability(self.statistics_, scores[rows], centred)
                 scores[rows] += weight * (centred - scores[rows])
         return scores
-
-
-def check_adaptable(cohorts: list[Array], labels: Array) -> None:
-    if not mixes_classes(cohorts, labels):
-        raise SeqkernError(
-            "--adapt needs groups that each hold several classes. Here nearly every group has one label, so taking "
-            "out a group's mean would take out its class."
-        )
 
 
 def _without_cohorts(records: list[Utterance], targets: Array, cohorts: list[Array]) -> list[Utterance]:

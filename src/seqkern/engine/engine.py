@@ -181,7 +181,11 @@ class Engine:
     def _needs_another_band(self, node: Node, whole: Output, fold: int) -> bool:
         """Whether the fold's training side alone would have led the front end to another rate than all did."""
         shared = whole.train[0].framing.front_end
-        if node.parent or not getattr(shared, "widen", False) or shared.lowest_rate_ <= audio.DEFAULT_RATE:
+        if (
+            node.parent
+            or not getattr(shared, "widen", False)
+            or (shared.lowest_rate_ or 0) <= audio.DEFAULT_RATE
+        ):
             return False
         own = build_step(node.step, self._context).fit(take(self.records, self.folds[fold][0]))
         return own.sample_rate_ != shared.sample_rate_

@@ -1,6 +1,7 @@
 """A trained method with calibrated probabilities: what `train` gives, and what a model file holds."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -8,6 +9,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
+from seqkern.core.arrays import is_missing
 from seqkern.core.base import SequenceClassifier
 from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import inner_folds
@@ -18,7 +20,9 @@ from seqkern.core.tasks import Classification
 from seqkern.engine.engine import Engine
 from seqkern.engine.nodes import last_node
 from seqkern.evaluation.calibration import fit_temperature
+from seqkern.evaluation.familiarity import familiarity, learn_familiarity
 from seqkern.evaluation.overlap import training_hashes
+from seqkern.features.base import BaseFrontEnd
 from seqkern.io import audio, storage
 from seqkern.io.inputs import as_known_records, assumed_rate, check_same_kind
 from seqkern.methods.catalogue import Step
@@ -33,7 +37,8 @@ class Model(SequenceClassifier):
     """A method's fitted steps, front end included, with probabilities calibrated on held-out speakers.
 
     Get one from `train` or `load_model`. The probabilities are the scores divided by one temperature, which
-    keeps their order, so the likeliest class is always the label.
+    keeps their order, so the likeliest class is always the label. For a sequence whose features are unlike those
+    of any training sequence, they are drawn towards even.
 
     Parameters
     ----------
@@ -43,6 +48,8 @@ class Model(SequenceClassifier):
         The rate at which audio is analysed, in Hz. By default the training data settles it.
     balanced : bool, default=True
         Whether the probabilities assume equally likely classes, or the shares that training had.
+    adapt : str, optional
+        The column whose values are the cohorts of an `Adapted` last step.
     n_folds : int, default=3
         The number of folds that the temperature is fitted on.
     random_state : int, RandomState or None, default=0
@@ -78,12 +85,14 @@ class Model(SequenceClassifier):
         *,
         sample_rate: Count | None = None,
         balanced: bool = True,
+        adapt: str | None = None,
         n_folds: Count = 3,
         random_state: Seed = 0,
     ) -> None:
         self.steps = steps
         self.sample_rate = sample_rate
         self.balanced = balanced
+        self.adapt = adapt
         self.n_folds = n_folds
         self.random_state = random_state
 
@@ -105,11 +114,13 @@ class Model(SequenceClassifier):
         -------
         self
         """
+        from seqkern.data.adapting import for_adapting
         from seqkern.data.corpus import Corpus
         from seqkern.data.memory import make_corpus
 
         check_parameters(self)
         corpus = X if isinstance(X, Corpus) else make_corpus(X, sample_rate=self.sample_rate)
+        corpus = for_adapting(corpus, self.adapt) if self.adapt else corpus
         task, records = Classification("uar" if self.balanced else "accuracy"), corpus.utterances()
         labels = task.parse(corpus.labels if y is None else y, len(corpus))
         self._index_classes(labels)
@@ -123,13 +134,20 @@ class Model(SequenceClassifier):
             columns = held_out.columns_of(labels[held_out.rows])
             self.temperature_ = fit_temperature(held_out.scores.astype(np.float64), columns, task)
         self.pipeline_ = engine.fit(node)
+        self.sample_rate_ = self.sample_rate_ and getattr(
+            self.pipeline_[0], "sample_rate_", self.sample_rate_
+        )
+        self.familiarity_ = None
+        if isinstance(self.pipeline_[0], BaseFrontEnd):
+            features = engine.output(node.lineage[0], len(folds)).train
+            self.familiarity_ = learn_familiarity(features, self._seed)
         say_notes(self.notes)
         self.audible_: bool | None = corpus.sample_rate is not None
         self.array_rate_ = corpus.array_rate
         self.training_hashes_ = training_hashes(corpus.table)
         return self
 
-    def predict(self, X: Any, sample_rate: int | None = None) -> Array:
+    def predict(self, X: Any, sample_rate: int | None = None, groups: Any = None) -> Array:
         """Give each sequence's likeliest class.
 
         Parameters
@@ -139,15 +157,17 @@ class Model(SequenceClassifier):
         sample_rate : int, optional
             The rate of audio that is given as plain arrays, in Hz. It may be left out only if training had
             plain arrays too, whose rate is then assumed.
+        groups : array of shape (n_sequences,), optional
+            For a model that adapts, each sequence's speaker. A manifest or `Utterance` records bring their own.
 
         Returns
         -------
         array of shape (n_sequences,)
             The labels.
         """
-        return Classification().decode(self.class_scores(self.records(X, sample_rate)), self.classes_)
+        return Classification().decode(self.class_scores(self.records(X, sample_rate, groups)), self.classes_)
 
-    def predict_proba(self, X: Any, sample_rate: int | None = None) -> Array:
+    def predict_proba(self, X: Any, sample_rate: int | None = None, groups: Any = None) -> Array:
         """Give each class's calibrated probability.
 
         Parameters
@@ -156,16 +176,30 @@ class Model(SequenceClassifier):
             As for `predict`.
         sample_rate : int, optional
             As for `predict`.
+        groups : array of shape (n_sequences,), optional
+            As for `predict`.
 
         Returns
         -------
         array of shape (n_sequences, n_classes)
             The columns follow `classes_`.
         """
-        scores = self.class_scores(self.records(X, sample_rate))
-        return softmax(scores.astype(np.float64) / self.temperature_, axis=1)
+        records, weights = self.records(X, sample_rate, groups), np.ones(1)
+        if self.familiarity_ is None:
+            scores = self._scores(records)
+        else:
+            features = self.pipeline_[0].transform(records)
+            scores, weights = (
+                class_scores(self.pipeline_[1:], features),
+                familiarity(self.familiarity_, features),
+            )
+        if strange := np.count_nonzero(weights < 0.5):
+            say_notes(
+                [f"{strange:,} of {len(scores):,} are unlike the training data, and so get nearly even odds."]
+            )
+        return softmax(weights[:, None] * scores.astype(np.float64) / self.temperature_, axis=1)
 
-    def records(self, X: Any, sample_rate: int | None = None) -> list[Utterance]:
+    def records(self, X: Any, sample_rate: int | None = None, groups: Any = None) -> list[Utterance]:
         """Read sequences as this model takes them.
 
         Parameters
@@ -173,6 +207,8 @@ class Model(SequenceClassifier):
         X : list of sequences, path or Corpus
             As for `predict`.
         sample_rate : int, optional
+            As for `predict`.
+        groups : array of shape (n_sequences,), optional
             As for `predict`.
 
         Returns
@@ -196,6 +232,16 @@ class Model(SequenceClassifier):
         records = as_known_records(X, self.audible_, array_rate)
         if self.audible_ is not None:
             check_same_kind(self.audible_, records[0].kind == "audio", "X")
+        if self.adapt:
+            known = [
+                record.cohort or (record.speaker if self.adapt == "speaker" else None) for record in records
+            ]
+            if groups is not None and np.shape(groups) != (len(records),):
+                raise SeqkernError(
+                    f"groups must hold one {self.adapt} for each of the {len(records)} sequences."
+                )
+            cohorts = zip(records, known if groups is None else groups, strict=True)
+            records = [replace(r, cohort=None if is_missing(name) else str(name)) for r, name in cohorts]
         return anonymous(records)
 
     def _scores(self, X: Sequences) -> Array:

@@ -25,6 +25,7 @@ from seqkern.core.records import (
     records_of,
 )
 from seqkern.core.threads import blocks, thread_map
+from seqkern.features.band import rate_for_band
 from seqkern.features.degrading import degrade, seed_from
 from seqkern.features.trimming import level_of
 from seqkern.io import audio
@@ -63,6 +64,8 @@ class BaseFrontEnd(StatelessTransformer):
         Keep the features in the user's cache folder, where `train`, `predict` and pipelines find them too.
     n_copies : int
         How many degraded copies of each recording a method trains on as well. It is 0 by default.
+    widen : bool
+        Raise the rate above 16 kHz where the training sounds lie above 8 kHz. It is False by default.
     sample_rate_ : int
         The rate at which audio is analysed.
     lowest_rate_ : int
@@ -89,6 +92,7 @@ class BaseFrontEnd(StatelessTransformer):
     _measures_level: ClassVar[bool] = False
 
     n_copies: int = 0
+    widen: bool = False
     sample_rate: int | None = None
     shift: float | None = None
     window: float | None = None
@@ -136,6 +140,8 @@ class BaseFrontEnd(StatelessTransformer):
         self.columns_ = None if self.audible_ else _column_names(records)
         self.lowest_rate_ = audio.lowest_rate(records) if self.audible_ else None
         self.sample_rate_ = self.sample_rate or audio.analysis_rate(self.lowest_rate_ or audio.DEFAULT_RATE)
+        if self.widen and self.lowest_rate_ and self._usual_rate >= audio.DEFAULT_RATE:
+            self.sample_rate_ = rate_for_band(records, self._usual_rate, self.lowest_rate_)
         self.copy_every_ = max(-(-len(records) * self.n_copies // _MOST_COPIES), 1)
         return self
 
@@ -202,6 +208,19 @@ class BaseFrontEnd(StatelessTransformer):
         versions = [each for batch in batches for each in batch]
         rows = np.repeat(np.arange(len(records)), [len(each) for each in versions])
         return [record for each in versions for record in each], rows
+
+    @property
+    def notes(self) -> list[str]:
+        if not self.widen or self._rate <= self._usual_rate:
+            return []
+        return [
+            f"Many sounds lie above {self._usual_rate // 2:,} Hz, so they are analysed at {self._rate:,} Hz."
+        ]
+
+    @property
+    def _usual_rate(self) -> int:
+        """The rate unless the sounds need a wider band."""
+        return self.sample_rate or min(self._rate, audio.DEFAULT_RATE)
 
     def _check_sources(self) -> None:
         """Refuse to go on if what the front end was fitted with, such as an encoder's weights, has changed."""

@@ -1,14 +1,13 @@
 """The front end of `auto`: spectrum and voice, whatever a clip's level and the silence around it."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated
 
 import numpy as np
 import scipy.fft
 from pydantic import Field
 
 from seqkern.core.parameters import Positive, Whole
-from seqkern.core.records import Array, Sequences
-from seqkern.features.band import rate_for_band
+from seqkern.core.records import Array
 from seqkern.features.base import BaseFrontEnd
 from seqkern.features.spectra import PREEMPHASIS, band_powers, mel_filters
 from seqkern.features.trimming import trim_and_level
@@ -79,17 +78,9 @@ class Descriptors(BaseFrontEnd):
         self.widen = widen
         self.n_copies = n_copies
 
-    def fit(self, X: Sequences, y: Any = None) -> Self:
-        super().fit(X)
-        if self.widen and self.lowest_rate_ and self.sample_rate_ >= audio.DEFAULT_RATE:
-            self.sample_rate_ = rate_for_band(self._records(X), audio.DEFAULT_RATE, self.lowest_rate_)
-        return self
-
     @property
-    def notes(self) -> list[str]:
-        if self._slowing == 1:
-            return []
-        return [f"Many of the sounds lie above 8 kHz, so they are analysed at {self._rate:,} Hz."]
+    def _usual_rate(self) -> int:
+        return min(self.sample_rate or self._rate, audio.DEFAULT_RATE)
 
     @property
     def _slowing(self) -> float:

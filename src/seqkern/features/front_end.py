@@ -8,7 +8,8 @@ from seqkern.io.store import Store
 class FrontEnd(MFCC):
     """`MFCC` for audio, while ready-made frames and series pass untouched.
 
-    It starts most methods, so that they take either. It refuses silence, and it always returns `Utterance`
+    It starts most methods, so that they take either. It widens the band for sounds above 8 kHz, it
+    refuses silence, and it always returns `Utterance`
     records, which keep their audio so that later steps can analyse it again.
 
     Parameters
@@ -50,6 +51,7 @@ class FrontEnd(MFCC):
     'frames'
     """
 
+    widen = True
     _passes_frames = True
     _refuses_silence = True
 

@@ -43,7 +43,6 @@ class _Stretch:
             spectrum = sketches.spectrum_of(np.concatenate(self.opening), self.sample_rate)
             self.spectral = {
                 SKETCH: sketches.as_text(sketches.sound_sketch(*spectrum)),
-                "_high_pitched": sketches.lies_above(audio.DEFAULT_RATE / 2, *spectrum),
             }
         self.opening = []
 

@@ -24,6 +24,7 @@ def from_format_1(name: str, params: dict[str, Any], fitted: dict[str, Any]) -> 
         # Only the command recorded its training data. In Python, the user named the rate of plain arrays.
         in_python = len(hashes["recordings"]) == 0
         fitted["audible_"] = True if params["sample_rate"] else None if in_python else False
+        fitted["familiarity_"] = None
         fitted["sample_rate_"] = params["sample_rate"]
         fitted["array_rate_"] = params["sample_rate"] if in_python else None
     if name in ("VaryingShift", "MultipleVaryingShift"):

@@ -17,4 +17,5 @@ SKETCH = "sketched as"
 READING = "read as"
 KEPT_SILENT = "kept silent"
 TIE = "tied with"
-OWN_COLUMNS = (SKETCH, READING, KEPT_SILENT, TIE)
+COHORT = "adapted by"
+OWN_COLUMNS = (SKETCH, READING, KEPT_SILENT, TIE, COHORT)

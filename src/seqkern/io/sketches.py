@@ -33,15 +33,6 @@ def sound_sketch(power: Array, bins_a_hertz: float) -> Array:
     return _unit(_band_powers(power, _BAND_EDGES_HZ * bins_a_hertz) ** 0.25)
 
 
-def lies_above(hertz: float, power: Array, bins_a_hertz: float) -> bool:
-    """Whether a sound's strongest part, rumble aside, is higher than this."""
-    if len(power) < (hertz + 1000) * bins_a_hertz:
-        return False
-    bands = _band_powers(power, np.arange(0, len(power), 1000 * bins_a_hertz))
-    middle, high = np.split(bands[1:], [round(hertz / 1000) - 1])
-    return bool(high.max(initial=0) > max(4 * middle.max(), bands[0] / 100))
-
-
 def frames_sketch(frames: Array) -> Array:
     """Empty for a sequence so short that another could be a multiple of it by chance."""
     if frames.size < _FEWEST_VALUES or len(frames) < 4:
