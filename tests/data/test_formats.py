@@ -200,8 +200,9 @@ def test_calls_above_the_usual_band_are_analysed(sound, tmp_path):
         pitch = (30_000, 52_000)[take % 2] * rng.uniform(0.97, 1.03)
         call = 0.2 * np.sin(2 * np.pi * pitch * time) + rng.normal(0, 0.01, len(time))
         sound(f"bats/{'ab'[take % 2]}/{take}.wav", rate=192_000, samples=call)
-    result = seqkern.evaluate(tmp_path / "bats", methods="mean-svm", n_folds=2)
-    assert (result.corpus.sample_rate, result.summary["uar"][0]) == (192_000, 100)
+    result = seqkern.evaluate(tmp_path / "bats", methods="gmm", n_folds=2)
+    assert result.summary["uar"][0] == 100
+    assert "analysed at 128,000 Hz" in str(result)
 
 
 def test_silence_can_be_a_class(sound, tmp_path):

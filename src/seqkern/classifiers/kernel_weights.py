@@ -20,7 +20,8 @@ from seqkern.core.records import Array
 # The loss is a sum over groups, so a small corpus stays near the start and a large one goes its own way.
 _WEIGHT_PULL, _PENALTY_PULL, _SHARPNESS_PULL = 3.0, 0.5, 0.1
 _FIRST_SHARPNESS = 8.0
-_ITERATIONS = 6
+# The search ends on the slope, not on the gain, since it crawls where a view of noise stands in for a lower C.
+_LIMITS = {"gtol": 0.03, "maxfun": 40}
 
 
 @dataclass
@@ -110,6 +111,5 @@ def choose_weights(
     shifts = np.zeros(len(pulls))
     if problem.worth.any() and np.ptp(ranges, axis=1).any():
         bounds = [*(ranges - middles[:, None]), (-4, 4)]
-        limits = {"maxiter": _ITERATIONS, "maxfun": _ITERATIONS + 2}
-        shifts = minimize(objective, shifts, jac=True, method="L-BFGS-B", bounds=bounds, options=limits).x
+        shifts = minimize(objective, shifts, jac=True, method="L-BFGS-B", bounds=bounds, options=_LIMITS).x
     return setting(shifts)
