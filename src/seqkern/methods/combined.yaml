@@ -11,4 +11,4 @@ encoder:
   summary: The same SVM on the middle layers of a pretrained encoder. Needs audio and the encoder extra.
   steps:
     - {name: features, use: EncoderStatistics}
-    - {name: classifier, use: KernelSumSVM, params: {standardize: true, view_weights: 1.0}}
+    - {name: classifier, use: KernelSumSVM, params: {C: [1.0, 32.0], standardize: true, view_weights: 1.0}}
