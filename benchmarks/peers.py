@@ -27,7 +27,7 @@ class ComParE(StatelessTransformer):
 
         smile = opensmile.Smile(opensmile.FeatureSet.ComParE_2016, opensmile.FeatureLevel.Functionals)
         vectors = [smile(samples_of(item, self.sample_rate), self.sample_rate).ravel() for item in X]
-        return with_data(X, np.nan_to_num(vectors))  # A clip that is too short gets NaN.
+        return with_data(X, np.nan_to_num(vectors), "vector")  # A clip that is too short gets NaN.
 
 
 class LinearSVM(SequenceClassifier):
