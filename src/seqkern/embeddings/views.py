@@ -125,10 +125,13 @@ class Views(SequenceTransformer):
 
         self.preparation_ = FramePreparation(compress=is_series, random_state=self._seed).fit(sample)
         plain, tamed = self.preparation_.both_forms(sample)
-        self.scaling_ = Standardize().fit(_with_deltas(tamed))
-        self.axes_ = self._principal_axes(tamed) if "covariance" in self.views_ else None
+        self.scaling_ = Standardize()
+        moving = self.scaling_.fit_transform(_with_deltas(tamed))
+        self.axes_ = _principal_axes(moving) if "covariance" in self.views_ else None
         self.fishers_ = {
-            view: self._fit_fisher(view, tamed, size) for view in self.views_ if view in _FISHER_INPUTS
+            view: self._fit_fisher(view, tamed, moving, size)
+            for view in self.views_
+            if view in _FISHER_INPUTS
         }
         self.convolutions_ = self.quantiles_ = None
         if {"convolutions", "excess"} & set(self.views_):
@@ -148,14 +151,13 @@ class Views(SequenceTransformer):
         )
         return with_data(X, [views for part in parts for views in part], "parts")
 
-    def _principal_axes(self, tamed: list[Array]) -> Array:
-        frames = np.concatenate(self.scaling_.transform(_with_deltas(tamed)))
-        with one_blas_thread():
-            return np.ascontiguousarray(np.linalg.eigh(frames.T @ frames)[1][:, -COVARIANCE_AXES:])
-
-    def _fit_fisher(self, view: str, tamed: list[Array], size: float) -> list[Any]:
-        arrays = _with_deltas(map(_FISHER_INPUTS[view], tamed))
-        scaling = self.scaling_ if view == "fisher" else Standardize().fit(arrays)
+    def _fit_fisher(self, view: str, tamed: list[Array], moving: list[Array], size: float) -> list[Any]:
+        scaling = self.scaling_ if view == "fisher" else Standardize()
+        own = (
+            moving
+            if view == "fisher"
+            else scaling.fit_transform(_with_deltas(map(_FISHER_INPUTS[view], tamed)))
+        )
         fisher = SubspaceFisherVectors(
             math.ceil(size * self.n_subspaces / (1 if view == "fisher" else 2)),
             n_features=self.n_features,
@@ -164,7 +166,7 @@ class Views(SequenceTransformer):
             time=self.time,
             random_state=None if self._seed is None else self._seed + list(_FISHER_INPUTS).index(view),
         )
-        return [scaling, fisher.fit(scaling.transform(arrays))]
+        return [scaling, fisher.fit(own)]
 
     def _embed(self, arrays: list[Array], levels: list[Any]) -> list[dict[str, Array]]:
         plain, tamed = self.preparation_.both_forms(arrays)
@@ -196,6 +198,12 @@ class Views(SequenceTransformer):
 
 def _with_deltas(arrays: Iterable[Array]) -> list[Array]:
     return [with_deltas(frames, 2) for frames in arrays]
+
+
+def _principal_axes(arrays: list[Array]) -> Array:
+    frames = np.concatenate(arrays)
+    with one_blas_thread():
+        return np.ascontiguousarray(np.linalg.eigh(frames.T @ frames)[1][:, -COVARIANCE_AXES:])
 
 
 def _bumps(levels: Array, steps: Array) -> Array:
