@@ -80,6 +80,7 @@ class Engine:
         self._context = {"sample_rate": sample_rate, "random_state": seed}
         self._held: dict[tuple[str, int | None], Output] = {}
         self._resumable: dict[str, Any] = {}
+        self._fold_rates: dict[tuple[str, int], int] = {}
 
     def run(
         self, nodes: Iterable[Node], shard: int = 0, n_shards: int = 1
@@ -187,8 +188,11 @@ class Engine:
             or (shared.lowest_rate_ or 0) <= audio.DEFAULT_RATE
         ):
             return False
-        own = build_step(node.step, self._context).fit(take(self.records, self.folds[fold][0]))
-        return own.sample_rate_ != shared.sample_rate_
+        # Choosing a band decodes recordings, and every method that shares the front end asks.
+        if (node.key, fold) not in self._fold_rates:
+            own = build_step(node.step, self._context).fit(take(self.records, self.folds[fold][0]))
+            self._fold_rates[node.key, fold] = own.sample_rate_
+        return self._fold_rates[node.key, fold] != shared.sample_rate_
 
     def _hold(self, node: Node, fold: int | None, make: Callable[[], Output]) -> Output:
         """The output from memory, or from `make` once everything that doesn't lead to it has been let go."""
