@@ -164,6 +164,11 @@ def records_of(X: Sequences) -> list[Utterance]:
     return [item if isinstance(item, Utterance) else Utterance(item) for item in X]
 
 
+def column_names(X: Iterable[Utterance]) -> list[str] | None:
+    """The names of the frames' columns, from the first record that has any."""
+    return next((list(record.framing.columns) for record in X if record.framing.columns is not None), None)
+
+
 def with_data(X: Sequences, outputs: Any, kind: Kind | None, **changes: Any) -> Any:
     """A step's `outputs`, which are of this `kind`, put back in the records if `X` came in records."""
     if not isinstance(X[0], Utterance):

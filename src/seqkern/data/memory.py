@@ -10,7 +10,7 @@ import numpy as np
 from seqkern.core.arrays import is_missing, label_array
 from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import log, say_notes, some
-from seqkern.core.records import Sequences, Utterance, records_of
+from seqkern.core.records import Sequences, Utterance, column_names, records_of
 from seqkern.core.tasks import Classification
 from seqkern.data.combining import merged
 from seqkern.data.copies import with_copies_tied
@@ -111,7 +111,7 @@ def corpus_of_records(
         notes=remarks(rows),
         records=records,
         array_rate=array_rate,
-        columns=next((list(r.framing.columns) for r in records if r.framing.columns is not None), None),
+        columns=column_names(records),
     )
 
 

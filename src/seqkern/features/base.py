@@ -22,6 +22,7 @@ from seqkern.core.records import (
     Sequences,
     Utterance,
     Waveform,
+    column_names,
     records_of,
 )
 from seqkern.core.threads import blocks, thread_map
@@ -137,7 +138,7 @@ class BaseFrontEnd(StatelessTransformer):
         self.in_records_ = isinstance(next(iter(X)), Utterance)
         self.audible_ = records[0].kind == "audio"
         self.array_rate_ = self.sample_rate or plain_array_rate(X, records)
-        self.columns_ = None if self.audible_ else _column_names(records)
+        self.columns_ = None if self.audible_ else column_names(records)
         self.lowest_rate_ = audio.lowest_rate(records) if self.audible_ else None
         self.sample_rate_ = self.sample_rate or audio.analysis_rate(self.lowest_rate_ or audio.DEFAULT_RATE)
         if self.widen and self.lowest_rate_ and self._usual_rate >= audio.DEFAULT_RATE:
@@ -312,12 +313,6 @@ class BaseFrontEnd(StatelessTransformer):
             return None
         files = named_file_states([*texts_in(params), *self.source_files()])
         return key_of(code_key(kind.__module__), kind.__qualname__, params, self._band_rate, files)
-
-
-def _column_names(records: list[Utterance]) -> list[str] | None:
-    return next(
-        (list(record.framing.columns) for record in records if record.framing.columns is not None), None
-    )
 
 
 def _in_order(frames: Array, names: Sequence[str] | None, wanted: list[str] | None) -> Array:
