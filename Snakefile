@@ -47,6 +47,7 @@ TARGETS = {
     **TABLES,
     "tables": list(TABLES.values()),
     "claims": [f"{RUN}/tables/claims.csv", STAGES],
+    "sensitivity": [f"{RUN}/tables/sensitivity.csv", STAGES],
     "figures": [FIGURES, STAGES],
     "report": [f"{RUN}/report.html", STAGES],
     "leaderboard": f"{RUN}/tables/leaderboard.csv",

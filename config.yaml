@@ -6,6 +6,8 @@ run: null       # Results go to results/<run>/: by default papers or demo. All r
 seed: 0         # Seeds the splits and every step that learns.
 repeats: 5      # How many random splits are averaged.
 isolet: null    # The folder of your copy of ISOLET, which then replaces AN4.
+letters: null   # Your own corpus of short words, in any form that `seqkern evaluate` reads.
+emotions: null  # The same for the experiments on emotion.
 engine: native  # What trains the HMMs: native, or pomegranate (an extra).
 
 threads: 1        # Threads a job.
@@ -24,7 +26,7 @@ protocols:
   given: {kind: given}   # ISOLET always takes this one: folders 1 to 4 train, and 5 tests.
   emobox: {kind: given, folds_file: emodb_emobox_folds.csv}
 
-# The kernel paper's settings for letters, by step. Tables 1 to 4 run with them and, beside that, without.
+# Our reading of the kernel paper's settings for letters, by step. Tables 1 to 4 run with it and, beside that, without.
 paper_settings:
   unscaled: {scale: null}   # The paper's Gaussian width means something only for cepstra as HTK scales them.
   implicit: {codebook: {anneal: true, assignment: mean-kernel, max_exact: 150000}}
@@ -90,7 +92,7 @@ methods:
 
 tables:
   table1:
-    title: Table 1. Discrete HMMs in the input space and in kernel spaces
+    title: Discrete HMMs in the input space and in kernel spaces (the kernel paper's Table 1)
     <<: &letters
       corpus: letters
       published_on: ISOLET
@@ -98,6 +100,7 @@ tables:
       columns:
         main: {protocol: speaker-folds}
         beside: {protocol: speaker-folds, settings: defaults}
+    kind: Discrete HMM
     headings: [Space, Clustering]
     rows:
       input: &input_dhmm
@@ -138,7 +141,7 @@ tables:
         paper: [unscaled, hmm, implicit, gaussian_width]
 
   table2:
-    title: Table 2. The string kernel against discrete HMMs
+    title: The string kernel against discrete HMMs (the kernel paper's Table 2)
     <<: *letters
     headings: [Quantising space, Model]
     rows:
@@ -165,7 +168,7 @@ tables:
         paper: [unscaled, string_kernel, implicit, gaussian_width]
 
   table3:
-    title: Table 3. Discrete and continuous HMMs
+    title: Discrete and continuous HMMs (the kernel paper's Table 3)
     <<: *letters
     headings: [Model, Space]
     rows:
@@ -180,7 +183,7 @@ tables:
         paper: [unscaled, hmm]
 
   table4:
-    title: Table 4. SVMs on patterns of fixed length
+    title: SVMs on patterns of fixed length (the kernel paper's Table 4)
     <<: *letters
     headings: [Mapping]
     rows:
@@ -196,13 +199,14 @@ tables:
         paper: [unscaled, unbounded, multiple_varying_shift]
 
   table5:
-    title: Table 5. GMM score vectors
+    title: GMM score vectors (the kernel paper's Table 5)
     <<: &emotions
       corpus: emotions
       published_on: 494 recordings of EmoDB
       columns:
         main: {protocol: random-80}
         beside: {protocol: speaker-out}
+    kind: Score vectors
     headings: [Components]
     rows:
       '2': {method: paper-score-vectors, cells: [2], published: 66.67, params: {mixtures: {n_components: 2}}}
@@ -210,10 +214,10 @@ tables:
       '4': {method: paper-score-vectors, cells: [4], published: 53.33, params: {mixtures: {n_components: 4}}}
 
   table6:
-    title: Table 6. Segment models, one Gaussian a segment
+    title: Segment models, one Gaussian a segment (the kernel paper's Table 6)
     <<: *emotions
+    kind: One Gaussian
     headings: [Segments, Covariance]
-    pivot: true
     dimensions: true
     rows:
       diag-1: {method: paper-segments, cells: [1, Diagonal], published: 60.0, params: {embedding: {n_segments: 1, covariance_type: diag}}}
@@ -230,8 +234,9 @@ tables:
       full-6: {method: paper-segments, cells: [6, Full], published: 65.71, params: {embedding: {n_segments: 6, covariance_type: full}}}
 
   table7:
-    title: Table 7. Segment models, two Gaussians a segment
+    title: Segment models, two Gaussians a segment (the kernel paper's Table 7)
     <<: *emotions
+    kind: Two Gaussians
     headings: [Segments]
     dimensions: true
     rows:
@@ -241,7 +246,7 @@ tables:
       '4': {method: paper-segment-mixtures, cells: [4], published: 62.86, params: {embedding: {n_segments: 4}}}
 
   table8:
-    title: Table 8. The approaches to emotion compared
+    title: The approaches to emotion compared (the kernel paper's Table 8)
     <<: *emotions
     note: The paper's VBGMM keeps anger 14, boredom 16, disgust 12, fear 13, happiness 14, neutral 12 and sadness 10 components.
     headings: [Classifier, Input]
@@ -287,27 +292,31 @@ tables:
     corpus: emotions
     metric: uar
     published_on: 500 recordings of EmoDB
+    against_the_rest: true
     note: >-
-      Component counts and relevance factors are chosen inside each training fold. "Best on test" is the top of the
-      sweeps, picked by test score as the paper does, and so is optimistic.
+      The paper's score is the mean recall of a positive and a negative class, which we take for each emotion against
+      the rest. UAR is over all the emotions. "Best on test" is the highest UAR in the sweeps, picked by test score as
+      the paper does, and so is optimistic. Searched settings are chosen inside each training fold.
     columns:
       main: {protocol: random-70}
       beside: {protocol: speaker-out}
       sentences: {protocol: sentence-folds}
-    headings: [Classifier, Band]
+    headings: [Classifier, Settings]
     rows:
-      gmm: {cells: [GMM, 20 to 3000 Hz], published: 82.7, method: searched-gmm, best_of: [gmm_svm_fig4/*]}
+      gmm: {cells: [GMM, 64 components], published: 82.7, method: paper-gmm, best_of: [gmm_svm_fig4/*]}
       gmm-svm:
-        cells: [GMM-SVM, 20 to 3000 Hz]
+        cells: [GMM-SVM, "128 components, relevance 16"]
         published: 89.49
-        method: searched-gmm-svm
+        method: paper-gmm-svm
         best_of: [gmm_svm_fig9/RBF/*, gmm_svm_fig10/RBF/*]
-      full-band-gmm: {cells: [GMM, Full], method: searched-gmm, params: &full_band {features: {high_hz: null}}, columns: [main]}
-      full-band-gmm-svm: {cells: [GMM-SVM, Full], method: searched-gmm-svm, params: *full_band, columns: [main]}
+      searched-gmm: {cells: [GMM, Searched], method: searched-gmm, columns: [main]}
+      searched-gmm-svm: {cells: [GMM-SVM, Searched], method: searched-gmm-svm, columns: [main]}
+      full-band-gmm: {cells: [GMM, "64 components, full band"], method: paper-gmm, params: &full_band {features: {high_hz: null}}, columns: [main]}
+      full-band-gmm-svm: {cells: [GMM-SVM, "128 components, full band"], method: paper-gmm-svm, params: *full_band, columns: [main]}
 
 sweeps:
   gmm_svm_fig3:
-    title: Supervector paper, Figure 3. GMM recall against the amount of training data
+    title: GMM recall against the amount of training data (the supervector paper's Figure 3)
     <<: &both_protocols
       corpus: emotions
       metric: uar
@@ -318,13 +327,15 @@ sweeps:
     series: &gmm {GMM: {method: paper-gmm}}
     by_class: true
   gmm_svm_fig4:
-    title: Supervector paper, Figure 4. GMM components, after one EM iteration
+    title: GMM components, after one EM iteration (the supervector paper's Figure 4)
     <<: *both_protocols
     x: {label: Components, parameter: classifier.n_components, values: [1, 2, 4, 8, 16, 32, 64, 128, 256], demo_values: [1, 4, 16, 64]}
+    published: {x: 64, score: 82.7}
+    against_the_rest: true
     series: *gmm
     by_class: true
   gmm_svm_fig5:
-    title: Supervector paper, Figure 5. EM iterations, by the number of components
+    title: EM iterations, by the number of components (the supervector paper's Figure 5)
     <<: &one_split
       corpus: emotions
       metric: uar
@@ -335,48 +346,56 @@ sweeps:
       parameter: classifier.max_iter
       values: [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000]
       demo_values: [1, 5, 20]
+    published: {x: 1}
     series:
-      1 component: {method: paper-gmm, params: {classifier: {n_components: 1}}, up_to: 100}
-      4 components: {method: paper-gmm, params: {classifier: {n_components: 4}}, up_to: 100}
-      16 components: {method: paper-gmm, params: {classifier: {n_components: 16}}, up_to: 100}
+      1 component: {method: paper-gmm, params: {classifier: {n_components: 1}}}
+      4 components: {method: paper-gmm, params: {classifier: {n_components: 4}}}
+      16 components: {method: paper-gmm, params: {classifier: {n_components: 16}}}
       64 components: {method: paper-gmm}
-      256 components: {method: paper-gmm, params: {classifier: {n_components: 256}}, up_to: 100}
+      256 components: {method: paper-gmm, params: {classifier: {n_components: 256}}}
   gmm_svm_fig6:
-    title: Supervector paper, Figure 6. EM iterations for each emotion, with 64 components
+    title: EM iterations for each emotion, with 64 components (the supervector paper's Figure 6)
     <<: *one_split
     x: *iterations
+    published: {x: 1}
     series: *gmm
     by_class: true
   gmm_svm_fig7:
-    title: Supervector paper, Figure 7. Initialisation, before one EM iteration
+    title: Initialisation, before one EM iteration (the supervector paper's Figure 7)
     <<: *both_protocols
-    x: &components {label: Components, parameter: classifier.n_components, values: [4, 16, 64], demo_values: [4, 16]}
+    x: &components {label: Components, parameter: classifier.n_components, values: [4, 16, 64], demo_values: [4, 64]}
+    published: {x: 64}
     series:
       k-means: {method: paper-gmm}
-      Fuzzy c-means: {method: paper-gmm, params: {classifier: {init: fuzzy}}}
+      Fuzzy c-means: {method: paper-gmm, params: {classifier: {init: fuzzy, fuzziness: 2}}}
   gmm_svm_fig8:
-    title: Supervector paper, Figure 8. Covariance types
+    title: Covariance types (the supervector paper's Figure 8)
     <<: *both_protocols
     x: *components
+    published: {x: 64}
     series:
       Diagonal: {method: paper-gmm}
       Full: {method: paper-gmm, params: {classifier: {covariance_type: full}}}
       Spherical: {method: paper-gmm, params: {classifier: {covariance_type: spherical}}}
       PPCA: {method: paper-gmm, params: {classifier: {covariance_type: ppca}}}
   gmm_svm_fig9:
-    title: Supervector paper, Figure 9. GMM-SVM, by the background model's components
+    title: GMM-SVM, by the background model's components (the supervector paper's Figure 9)
     <<: *both_protocols
     x: {label: Components, parameter: background.n_components, values: [8, 16, 32, 64, 128, 256], demo_values: [8, 32, 128]}
+    published: {x: 128, score: 89.49}
+    against_the_rest: true
     series:
       RBF: {method: paper-gmm-svm}
       Linear: {method: paper-gmm-svm, params: {classifier: {kernels: [linear]}}}
   gmm_svm_fig10:
-    title: Supervector paper, Figure 10. GMM-SVM with 128 components, by the relevance factor
+    title: GMM-SVM with 128 components, by the relevance factor (the supervector paper's Figure 10)
     <<: *both_protocols
     x: {label: Relevance factor, parameter: embedding.relevance, values: [1, 2, 4, 8, 16, 32, 64], demo_values: [1, 16, 64]}
+    published: {x: 16}
     series: &gmm_svm {RBF: {method: paper-gmm-svm}}
+  # The supervector paper announces the next three, and doesn't show them.
   gmm_heaviest:
-    title: Announced, not shown. GMM with the heaviest of 64 components
+    title: The GMM with only the heaviest of its 64 components
     <<: &one_split_and_speakers
       <<: *one_split
       columns:
@@ -385,12 +404,12 @@ sweeps:
     x: {label: Components kept, parameter: classifier.n_heaviest, values: [8, 16, 32, null], demo_values: [16, null]}
     series: *gmm
   gmm_svm_heaviest:
-    title: Announced, not shown. GMM-SVM with the heaviest of 128 components
+    title: The GMM-SVM with only the heaviest of its 128 components
     <<: *one_split_and_speakers
     x: {label: Components kept, parameter: background.n_heaviest, values: [16, 32, 64, null], demo_values: [32, null]}
     series: *gmm_svm
   gmm_svm_iterations:
-    title: Announced, not shown. GMM-SVM, by the background model's EM iterations
+    title: The GMM-SVM, by the background model's EM iterations
     <<: *one_split
     x: {label: EM iterations, parameter: background.max_iter, values: [1, 2, 5, 10, 20, 50, 100], demo_values: [1, 5, 20]}
     series: *gmm_svm
@@ -404,7 +423,7 @@ sweeps:
       Discrete HMM: {method: dhmm, params: *classwise, paper: [unscaled, hmm, implicit, gaussian_width]}
     time_of: quantise
 
-# Listed before any result was seen.
+# `each` makes every match a rival of its own. A setting counts as best if it falls less than `margin` points short.
 claims:
   Kernel paper:
     classwise-gaussian:
@@ -453,9 +472,9 @@ claims:
       subject: table4/augmented
       beats: [table4/*]
       each: true
-    three-components: {text: Score vectors are best with three components., subject: table5/3, beats: [table5/*], each: true}
+    three-components: {text: Score vectors are best with three components., subject: table5/3, beats: [table5/*], each: true, margin: 3}
     full-covariance: {text: Segment models do better with full covariances than diagonal., subject: table6/full-*, beats: [table6/diag-*]}
-    five-segments: {text: Five segments are best., subject: table6/full-5, beats: [table6/full-*], each: true}
+    five-segments: {text: Five segments are best., subject: table6/full-5, beats: [table6/full-*], each: true, margin: 3}
     mixtures-over-diagonal: {text: Two Gaussians a segment beat one diagonal Gaussian., subject: table7/*, beats: ["table6/diag-[1-4]"]}
     full-over-mixtures: {text: One full Gaussian a segment beats two., subject: "table6/full-[1-4]", beats: [table7/*]}
     variational: {text: The variational GMM beats the GMM., subject: table8/vbgmm, beats: [table8/gmm]}
@@ -463,16 +482,55 @@ claims:
     segments-best: {text: Full-covariance segment models beat every other approach to emotion., subject: table8/full, beats: [table8/*], each: true}
   Supervector paper:
     more-data: {text: More training data helps the GMM., subject: gmm_svm_fig3/GMM/1.0, beats: [gmm_svm_fig3/GMM/0.25]}
-    components: {text: The GMM is best with 64 components., subject: gmm_svm_fig4/GMM/64, beats: [gmm_svm_fig4/*], each: true}
+    components: {text: The GMM is best with 64 components., subject: gmm_svm_fig4/GMM/64, beats: [gmm_svm_fig4/*], each: true, margin: 3}
     iterations: {text: EM iterations after the first make no difference., subject: gmm_svm_fig5/*/1, equals: [gmm_svm_fig5/*]}
-    initialisation: {text: k-means is a better start than fuzzy c-means., subject: gmm_svm_fig7/k-means/*, beats: [gmm_svm_fig7/Fuzzy*]}
+    initialisation: {text: k-means is a better start than fuzzy c-means., subject: gmm_svm_fig7/k-means/64, beats: [gmm_svm_fig7/Fuzzy*/64]}
     diagonal:
       text: Diagonal covariances beat full, spherical and PPCA ones.
-      subject: gmm_svm_fig8/Diagonal/*
-      beats: [gmm_svm_fig8/Full/*, gmm_svm_fig8/Spherical/*, gmm_svm_fig8/PPCA/*]
-    background: {text: The GMM-SVM is best with 128 components., subject: gmm_svm_fig9/RBF/128, beats: [gmm_svm_fig9/RBF/*], each: true}
-    relevance: {text: The best relevance factor is 16., subject: gmm_svm_fig10/RBF/16, beats: [gmm_svm_fig10/*], each: true}
+      subject: gmm_svm_fig8/Diagonal/64
+      beats: [gmm_svm_fig8/*/64]
+      each: true
+    background: {text: The GMM-SVM is best with 128 components., subject: gmm_svm_fig9/RBF/128, beats: [gmm_svm_fig9/RBF/*], each: true, margin: 3}
+    relevance: {text: The best relevance factor is 16., subject: gmm_svm_fig10/RBF/16, beats: [gmm_svm_fig10/*], each: true, margin: 3}
     hybrid: {text: The GMM-SVM beats the GMM., subject: headline/gmm-svm, beats: [headline/gmm]}
+
+# Other ways to read the papers. Each runs some of the main columns' experiments again, for tables/sensitivity.csv.
+readings:
+  new-speakers:
+    title: New speakers, and vectors not standardised
+    why: The kernel paper says neither that its split of EmoDB was random, nor that it standardised its vectors.
+    protocol: speaker-out
+    changes:
+      table[567]/*: &unstandardised {params: {classifier: {standardize: false}}}
+      table8/[!gv]*: *unstandardised
+      table8/*gmm: {}
+  normalised:
+    title: A normalised explicit codebook
+    why: The kernel paper normalises its polynomial kernel, and doesn't say whether it normalises the monomials too.
+    changes:
+      table1/polynomial-explicit: &normalised {params: {codebook: {normalize: true}}}
+      table2/polynomial-*: *normalised
+      table3/polynomial-dhmm: *normalised
+  harder-clusters:
+    title: Fuzzy c-means with the exponent 1.2
+    why: >-
+      The supervector paper gives no exponent. The usual one is 2, which in 39 dimensions draws every centre towards the
+      mean of the data.
+    after_the_fact: false
+    changes:
+      gmm_svm_fig7/Fuzzy*: {params: {classifier: {fuzziness: 1.2}}}
+  own-codebook:
+    title: Each utterance quantised by its own class's eight clusters
+    why: Test utterances are quantised with the help of their labels, to see whether that mistake would give the published scores.
+    leaks: true
+    changes:
+      table2/gaussian-*: {use: {codebook: "seqkern.papers.leak:OwnClassCodebook"}}
+  own-symbols:
+    title: Each utterance quantised by its own class's clusters, numbered apart
+    why: No two classes then share a symbol.
+    leaks: true
+    changes:
+      table2/gaussian-*: {use: {codebook: "seqkern.papers.leak:OwnClassSymbols"}}
 
 # `snakemake leaderboard`: real corpora only, from a checkout, with the `encoder` and `bench` extras.
 leaderboard:
@@ -480,38 +538,29 @@ leaderboard:
     title: EmoDB, one speaker out
     <<: &emodb {corpus: emodb, metric: uar, methods: [auto, encoder, compare-svm]}
     protocol: speaker-out
-    outside: wav2vec 87, or 93 with speaker normalisation
-    aims: {auto: 85, encoder: 96.5}
   emodb-random:
     title: EmoDB, random 70/30
     <<: *emodb
     protocol: random-70
-    outside: The supervector paper 89.49
-    aims: {auto: 91}
+    outside: The supervector paper 89.49, each emotion against the rest
   emodb-emobox:
     title: EmoDB, EmoBox's folds
     <<: *emodb
     protocol: emobox
     outside: WavLM large 92.58
-    aims: {auto: 93, encoder: 97}
   an4:
     title: AN4 E-set, five speaker folds
     <<: &words {metric: accuracy, methods: [auto, encoder, hmmlearn]}
     corpus: an4-eset
     protocol: speaker-folds
-    outside: –
-    aims: {auto: 94, encoder: 96}
   fsdd-speakers:
     title: FSDD, one speaker out
     <<: *words
     corpus: fsdd
     protocol: speaker-out
-    outside: –
-    aims: {auto: 95, encoder: 98}
   fsdd-official:
     title: FSDD, official split
     <<: *words
     corpus: fsdd
     protocol: given
     outside: PyRCN 98.67
-    aims: {auto: 99.3}

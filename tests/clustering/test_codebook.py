@@ -86,3 +86,9 @@ def test_learns_from_the_chosen_number_of_utterances_and_from_a_capped_sample(mo
 def test_errors_name_their_cause(settings, y, cause):
     with pytest.raises(SeqkernError, match=cause):
         Codebook(2, **settings).fit_transform(X, y)
+
+
+def test_normalised_monomials_give_the_normalised_kernel():
+    mapped = Codebook(kernel="polynomial", explicit=True, normalize=True)._mapped(X[0])
+    kernel = (X[0] @ X[0].T + 1) ** 2
+    assert mapped @ mapped.T == pytest.approx(kernel / np.sqrt(np.outer(*[kernel.diagonal()] * 2)), abs=1e-5)

@@ -1,7 +1,10 @@
+import math
+
 import numpy as np
 import pandas as pd
 import pytest
 
+import seqkern
 from seqkern import SeqkernError
 from seqkern.core.protocols import Protocol
 from seqkern.data.splitting import make_folds
@@ -99,3 +102,13 @@ def test_a_fold_with_one_class_to_learn_names_the_other():
     rows = table(24, label=["calm"] * 12 + ["cross"] * 12)
     with pytest.raises(SeqkernError, match="class calm"):
         make_folds(rows, PROTOCOLS[1])
+
+
+@pytest.mark.parametrize(("share", "repeats"), [(0.2, 5), (0.3, 5), (0.2, 10)])
+def test_random_splits_take_turns(share, repeats):
+    labels = np.repeat(list("abc"), [127, 46, 69])
+    corpus = seqkern.make_corpus(list(np.random.default_rng(0).normal(size=(len(labels), 9, 2))), labels)
+    folds = make_folds(corpus.table, Protocol(kind="random", test_share=share, repeats=repeats))
+    times = np.bincount(np.concatenate([test for _, test in folds]), minlength=len(labels))
+    assert set(times) == {math.floor(share * repeats), math.ceil(share * repeats)}
+    assert len({test.tobytes() for _, test in folds}) == repeats

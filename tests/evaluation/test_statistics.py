@@ -5,7 +5,15 @@ import pandas as pd
 import pytest
 from sklearn.metrics import accuracy_score, recall_score
 
-from seqkern.evaluation.statistics import compare, correctness, estimate, holm
+import seqkern
+from seqkern.evaluation.statistics import (
+    against_the_rest,
+    correctness,
+    difference,
+    estimate,
+    holm,
+    swapping_p,
+)
 from seqkern.papers.claims import judge
 from seqkern.papers.config import Claim
 
@@ -48,7 +56,7 @@ def test_the_interval_follows_the_spread_between_speakers():
     rows = predictions(np.linspace(0.2, 1, 40), n_speakers=40)
     by_speaker = 100 * (rows["label"] == rows["predicted"]).groupby(rows["speaker"]).mean()
     score = estimate(correctness(rows), "accuracy")
-    assert score.high - score.low == pytest.approx(2 * 1.96 * by_speaker.std(ddof=0) / 40**0.5, rel=0.08)
+    assert score.high - score.low == pytest.approx(2 * 2.023 * by_speaker.std() / 40**0.5, rel=0.01)
 
 
 def test_the_paired_test_matches_swapping_predictions_by_hand():
@@ -59,16 +67,16 @@ def test_the_paired_test_matches_swapping_predictions_by_hand():
         one = first.assign(predicted=np.where(swapped, second["predicted"], first["predicted"]))
         other = first.assign(predicted=np.where(swapped, first["predicted"], second["predicted"]))
         differences.append(uar(one) - uar(other))
-    difference, p = compare(correctness(first), correctness(second), "uar")
-    assert difference.value == pytest.approx(differences[0])
-    assert p == np.mean(np.abs(differences) >= abs(differences[0]) - 1e-9)
+    pair = correctness(first), correctness(second), "uar"
+    assert difference(*pair).value == pytest.approx(differences[0])
+    assert swapping_p(*pair) == np.mean(np.abs(differences) >= abs(differences[0]) - 1e-9)
 
 
 @pytest.mark.parametrize(("n_speakers", "expected"), [(6, 2 / 64), (30, 1 / 20_001)])
 def test_a_clean_sweep_gives_the_smallest_p(n_speakers, expected):
     better, worse = (correctness(predictions(skill, n_speakers)) for skill in (1.0, 0.3))
-    assert compare(better, worse, "accuracy")[1] == pytest.approx(expected)
-    assert compare(better, better, "accuracy")[1] == 1
+    assert swapping_p(better, worse, "accuracy") == pytest.approx(expected)
+    assert swapping_p(better, better, "accuracy") == 1
 
 
 def test_holm_on_a_worked_example():
@@ -90,7 +98,42 @@ def test_holm_on_a_worked_example():
 )
 def test_verdicts(claim, verdict):
     made = {"good": (0.8, 1), "same": (0.8, 1), "similar": (0.8, 2), "bad": (0.3, 3)}
-    rows = pd.concat(
-        predictions(skill, seed=seed).assign(experiment=f"t/{name}") for name, (skill, seed) in made.items()
-    )
+    rows = {f"t/{name}": correctness(predictions(skill, seed=seed)) for name, (skill, seed) in made.items()}
     assert judge({"claim": Claim(text="", **claim)}, rows, {"t": "accuracy"})["verdict"].tolist() == [verdict]
+
+
+def test_each_class_against_the_rest_matches_scikit_learn():
+    rows = predictions(0.6).assign(predicted=lambda r: r["predicted"].replace("x", "b"))
+    each = [recall_score(rows["label"] == c, rows["predicted"] == c, average="macro") for c in "abc"]
+    assert estimate(correctness(against_the_rest(rows)), "uar").value == pytest.approx(100 * np.mean(each))
+
+
+def test_a_series_with_more_points_counts_no_more():
+    good, bad = (correctness(predictions(skill)) for skill in (0.9, 0.5))
+    rows = {f"s/good/{x}": good for x in range(10)} | {f"s/bad/{x}": bad for x in range(2)}
+    [found] = judge({"c": Claim(text="", subject="s/*/0", equals=["s/*"])}, rows, {"s": "uar"}).itertuples()
+    assert (found.difference, found.verdict) == (pytest.approx(0), "holds")
+
+
+def test_a_real_difference_within_the_margin_is_no_difference():
+    first = correctness(predictions(0.9, each=1000))
+    second = first.assign(correct=first["correct"] * (np.arange(len(first)) % 100 > 0))
+    assert difference(first, second, "accuracy").interval().low > 0
+    claim = Claim(text="", subject="t/a", equals=["t/b"])
+    assert judge({"c": claim}, {"t/a": first, "t/b": second}, {"t": "accuracy"})["verdict"][0] == "holds"
+
+
+def test_equivalence_is_corrected_like_any_other_claim():
+    rows = {"t/a": correctness(predictions(0.8, each=15)), "t/b": correctness(predictions(0.8, each=15))}
+    claim = Claim(text="", subject="t/a", equals=["t/b"])
+    assert judge({"c": claim}, rows, {"t": "accuracy"})["verdict"][0] == "holds"
+    assert set(judge(dict.fromkeys("abcdefgh", claim), rows, {"t": "accuracy"})["verdict"]) == {"undecided"}
+
+
+@pytest.mark.parametrize("protocol", ["speaker-folds", "leave-one-speaker-out"])
+@pytest.mark.parametrize("metric", ["uar", "accuracy"])
+def test_chance_scores_chance_where_each_speaker_has_one_label(protocol, metric):
+    X = list(np.random.default_rng(0).normal(size=(60, 20, 2)))
+    speakers = np.repeat(np.arange(12), 5)
+    result = seqkern.evaluate(X, speakers % 2, speakers, methods="chance", protocol=protocol, metric=metric)
+    assert result.summary[["accuracy", "uar"]].to_numpy().tolist() == [[50, 50]]

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import soundfile
@@ -104,6 +105,48 @@ def test_every_claim_gets_a_verdict(finished):
     claims = yaml.safe_load((ROOT / "config.yaml").read_text())["claims"]
     verdicts = pd.read_csv(finished / "results/demo/tables/claims.csv")
     assert set(verdicts["id"]) == {name for paper in claims.values() for name in paper}
+
+
+def test_a_verdict_depends_on_the_reading_just_where_one_changes_it(finished):
+    verdicts = pd.read_csv(finished / "results/demo/tables/claims.csv")
+    fair = verdicts[(verdicts["column"] == "main") | verdicts["reading"].notna()]
+    main = verdicts[verdicts["column"] == "main"].set_index("id")["verdict"]
+    assert (main == "depends on the reading").to_dict() == (
+        fair.groupby("id")["outcome"].nunique() > 1
+    ).to_dict()
+    assert set(fair["column"]) == {"main", "new-speakers", "normalised", "harder-clusters"}
+    assert {"holds", "does not hold"}.isdisjoint(verdicts["outcome"]), "these are not the papers' corpora"
+
+
+def test_only_a_reading_that_says_so_leaks(finished):
+    lines = pd.read_csv(finished / "results/demo/tables/sensitivity.csv").query("reading == 'own-symbols'")
+    assert lines["leaks"].all()
+    assert (lines["score"] > 97).all()
+    assert (lines["main"] < 95).all()
+    assert "a deliberate leak" in (finished / "results/demo/tables/sensitivity.md").read_text()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX on PATH")
+def test_every_table_compiles_within_the_margins(finished, tmp_path):
+    tables = "".join(path.read_text() for path in sorted(finished.glob("results/demo/tables/*.tex")))
+    start = r"\documentclass{article}\usepackage{array,booktabs,longtable}\begin{document}"
+    (tmp_path / "all.tex").write_text(start + tables + r"\end{document}")
+    log = subprocess.check_output(["pdflatex", "-interaction=nonstopmode", "all"], cwd=tmp_path, text=True)
+    assert all(float(points) < 3 for points in re.findall(r"Overfull .hbox .([\d.]+)pt", log))
+
+
+def test_a_users_corpus_without_speakers_takes_random_folds(tmp_path):
+    rng = np.random.default_rng(0)
+    for number in range(24):
+        folder = tmp_path / "my calls.v2" / ("low", "high")[number % 2]
+        folder.mkdir(parents=True, exist_ok=True)
+        tone = np.sin(np.arange(4000) * (0.2 + 0.5 * (number % 2))) + rng.normal(0, 0.2, 4000)
+        soundfile.write(folder / f"{number}.wav", tone / 3, 8000)
+    snakemake(tmp_path, "table7", config={"emotions": "my calls.v2", "repeats": 2})
+    table = pd.read_csv(tmp_path / "results/papers/tables/table7.csv")
+    assert set(table["beside_protocol"]) == {"5 random folds"}
+    assert table["corpus"].str.contains("my calls").all()
+    assert table["accuracy"][0] > 90
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on PATH")
@@ -227,15 +270,15 @@ def test_a_table_does_not_wait_for_the_sweeps(tmp_path):
     assert not [job for job in jobs(snakemake(tmp_path, "table6", "-n")) if "supervectors" in job]
 
 
-def test_the_leaderboard_reports_a_miss_as_a_miss_and_joins_the_report(project):
+def test_the_leaderboard_joins_the_report(project):
     board = {"corpus": "demo-letters", "protocol": "speaker-folds", "methods": ["chance", "vq"]}
     boards = yaml.safe_load((ROOT / "config.yaml").read_text())["leaderboard"]
-    config = SMALL | {"leaderboard": dict.fromkeys(boards, board | {"aims": {"chance": 50, "vq": 20}})}
+    config = SMALL | {"leaderboard": dict.fromkeys(boards, board | {"title": "My board"})}
     snakemake(project, "results/demo/tables/leaderboard.md", config=config)
     rows = pd.read_csv(project / "results/demo/tables/leaderboard.csv")
-    assert set(zip(rows["method"], rows["outcome"], strict=True)) == {("chance", "missed"), ("vq", "met")}
+    assert rows.groupby("method")["score"].mean().idxmax() == "vq"
     assert jobs(snakemake(project, config=config)) == {"write_report", "reproduce-all"}
-    assert "aim 50 missed" in (project / "results/demo/report.html").read_text()
+    assert "My board" in (project / "results/demo/report.html").read_text()
 
 
 def test_isolet_replaces_an4_and_a_replaced_recording_is_read_again(tmp_path):

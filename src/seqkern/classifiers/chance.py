@@ -3,11 +3,19 @@
 import numpy as np
 
 from seqkern.core.base import SequenceClassifier
+from seqkern.core.parameters import Count
 from seqkern.core.records import Array, Sequences
 
 
 class Chance(SequenceClassifier):
     """The score to beat: it always answers the commonest training class.
+
+    Parameters
+    ----------
+    class_counts : dict, optional
+        How common each class is, by its label as text, in place of the counts that `fit` sees. `evaluate` gives
+        every fold the same ones. Otherwise, holding a speaker out would make that speaker's class rarer, and
+        the score would fall below chance.
 
     Attributes
     ----------
@@ -20,11 +28,14 @@ class Chance(SequenceClassifier):
     ['up', 'up']
     """
 
-    def __init__(self) -> None:
-        pass
+    def __init__(self, class_counts: dict[str, Count] | None = None) -> None:
+        self.class_counts = class_counts
 
     def _fit(self, X: Sequences, targets: Array) -> None:
-        self.log_priors_ = np.log(np.bincount(targets) / len(targets))
+        given = self.class_counts or {}
+        seen = zip(self.classes_.astype(str), np.bincount(targets), strict=True)
+        counts = np.array([given.get(label, count) for label, count in seen])
+        self.log_priors_ = np.log(counts / counts.sum())
 
     def _scores(self, X: Sequences) -> Array:
         return np.tile(self.log_priors_, (len(X), 1))

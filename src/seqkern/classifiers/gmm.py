@@ -12,7 +12,7 @@ from seqkern.core.errors import SeqkernError
 from seqkern.core.parameters import Count, NonNegative, Positive, Seed
 from seqkern.core.records import Array, Sequences
 from seqkern.mixtures.density import Mixture
-from seqkern.mixtures.em import Init
+from seqkern.mixtures.em import FUZZINESS, Fuzziness, Init
 from seqkern.mixtures.gaussian_mixture import GaussianMixture
 from seqkern.mixtures.moments import CovarianceType
 from seqkern.mixtures.scaling import scaling_of
@@ -34,6 +34,8 @@ class GMMClassifier(GenerativeClassifier):
         The form of each component's covariance.
     init : {"kmeans", "fuzzy"}, default="kmeans"
         Whether EM starts from k-means or from fuzzy c-means, on standardised features.
+    fuzziness : float, default=1.2
+        The exponent of fuzzy c-means. The usual 2 draws every centre to the mean when there are dozens of features.
     max_iter : int, default=20
         The most EM iterations.
     tol : float, default=0.0
@@ -74,6 +76,7 @@ class GMMClassifier(GenerativeClassifier):
         *,
         covariance_type: CovarianceType = "diag",
         init: Init = "kmeans",
+        fuzziness: Fuzziness = FUZZINESS,
         max_iter: Count = 20,
         tol: NonNegative = 0.0,
         regularisation: NonNegative = 1e-2,
@@ -85,6 +88,7 @@ class GMMClassifier(GenerativeClassifier):
         self.n_components = n_components
         self.covariance_type = covariance_type
         self.init = init
+        self.fuzziness = fuzziness
         self.max_iter = max_iter
         self.tol = tol
         self.regularisation = regularisation

@@ -47,6 +47,8 @@ class Codebook(SequenceTransformer):
         does.
     explicit : bool, default=False
         With the polynomial kernel, run plain k-means on the frames' monomials instead.
+    normalize : bool, default=False
+        Scale those monomials to unit length, as the implicit polynomial kernel is scaled.
     per_class : bool, default=True
         Cluster each class apart and pool the clusters. Every frame is quantised against all of them.
     utterances_per_class : int, optional
@@ -96,6 +98,7 @@ class Codebook(SequenceTransformer):
         *,
         kernel: KernelName = "linear",
         explicit: bool = False,
+        normalize: bool = False,
         per_class: bool = True,
         utterances_per_class: Count | None = None,
         gamma: Positive | None = None,
@@ -110,6 +113,7 @@ class Codebook(SequenceTransformer):
         self.n_clusters = n_clusters
         self.kernel = kernel
         self.explicit = explicit
+        self.normalize = normalize
         self.per_class = per_class
         self.utterances_per_class = utterances_per_class
         self.gamma = gamma
@@ -156,7 +160,10 @@ class Codebook(SequenceTransformer):
         return self.explicit or self.kernel == "linear"
 
     def _mapped(self, frames: Array) -> Array:
-        return monomials(frames, self.degree) if self.kernel == "polynomial" else frames
+        if self.kernel != "polynomial":
+            return frames
+        expanded = monomials(frames, self.degree)
+        return expanded / np.linalg.norm(expanded, axis=1, keepdims=True) if self.normalize else expanded
 
     def _training_frames(self, arrays: list[Array], y: Any) -> list[Array]:
         """The frames of each clustering: one array a class, or one in all."""

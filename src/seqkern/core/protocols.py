@@ -15,13 +15,15 @@ class Protocol(Strict):
 
     Attributes:
         group: The column that the two speaker protocols keep on one side.
-        test_share: Makes `random` a number of `repeats` of one stratified split, instead of `n_folds` folds.
+        or_random: Makes random folds for a corpus that lacks that column, which is otherwise refused.
+        test_share: Makes `random` a number of stratified splits, its `repeats`, instead of `n_folds` folds.
         train_share: The share of each fold's training side that is used.
         folds_file: For `given`: a CSV of `file, fold`, looked for here and in `$SEQKERN_DATA`.
     """
 
     kind: ProtocolKind
     group: str = "speaker"
+    or_random: bool = False
     n_folds: int = Field(default=5, ge=2)
     test_share: float | None = Field(default=None, gt=0, lt=1)
     repeats: int = Field(default=1, ge=1)

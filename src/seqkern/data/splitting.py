@@ -14,13 +14,14 @@ from seqkern.io.tables import read_csv
 
 
 def make_folds(table: pd.DataFrame, protocol: Protocol) -> list[Fold]:
+    protocol = possible(table, protocol)
     labels = np.array(table["label"].tolist())
     ties = (fold_groups if protocol.kind == "random" else tie_groups)(table)
     rng = np.random.default_rng(protocol.seed)
     if protocol.kind == "given":
         folds = [(train[~np.isin(ties[train], ties[test])], test) for train, test in _given(table, protocol)]
     elif protocol.kind == "random" and protocol.test_share:
-        folds = [_random_split(labels, ties, protocol.test_share, rng) for _ in range(protocol.repeats)]
+        folds = _random_splits(labels, ties, protocol.test_share, protocol.repeats, rng)
     elif protocol.kind == "random":
         folds = grouped_folds(labels, ties, protocol.n_folds, protocol.seed)
     else:
@@ -32,11 +33,21 @@ def make_folds(table: pd.DataFrame, protocol: Protocol) -> list[Fold]:
     if protocol.train_share < 1:
         # A generator of its own a fold, so that a larger share holds the smaller ones.
         folds = [
-            (train[_random_split(labels[train], ties[train], protocol.train_share, generator)[1]], test)
+            (
+                train[_random_splits(labels[train], ties[train], protocol.train_share, 1, generator)[0][1]],
+                test,
+            )
             for (train, test), generator in zip(folds, rng.spawn(len(folds)), strict=True)
         ]
     _check(folds, labels, protocol)
     return folds
+
+
+def possible(table: pd.DataFrame, protocol: Protocol) -> Protocol:
+    """The protocol, or the random folds that it settles for if the corpus lacks its groups."""
+    if protocol.or_random and not _has_groups(table, protocol):
+        return protocol.model_copy(update={"kind": "random", "n_folds": min(protocol.n_folds, 5)})
+    return protocol
 
 
 def given_column(table: pd.DataFrame) -> str | None:
@@ -64,8 +75,12 @@ def _given(table: pd.DataFrame, protocol: Protocol) -> list[Fold]:
     return [(np.flatnonzero(~tested & (values != "")), np.flatnonzero(tested))]
 
 
+def _has_groups(table: pd.DataFrame, protocol: Protocol) -> bool:
+    return protocol.group in table and table[protocol.group].nunique() > 1
+
+
 def _speaker_groups(table: pd.DataFrame, ties: Array, protocol: Protocol) -> Array:
-    if protocol.group not in table or table[protocol.group].nunique() < 2:
+    if not _has_groups(table, protocol):
         raise SeqkernError(
             f"The protocol `{protocol.kind}` needs two {protocol.group}s or more. "
             "Name them with --pattern or --speaker-column, or use --protocol random."
@@ -79,13 +94,22 @@ def _speaker_groups(table: pd.DataFrame, ties: Array, protocol: Protocol) -> Arr
     return groups
 
 
-def _random_split(labels: Array, ties: Array, share: float, rng: np.random.Generator) -> Fold:
-    groups, first = np.unique(ties, return_index=True)
-    chosen = []
-    for label in np.unique(labels[first]):
-        members = rng.permutation(groups[labels[first] == label])
-        chosen += list(members[: min(max(round(share * len(members)), 1), len(members) - 1)])
-    return _held_out(np.isin(ties, chosen))
+def _random_splits(
+    labels: Array, ties: Array, share: float, repeats: int, rng: np.random.Generator
+) -> list[Fold]:
+    """Stratified splits that take turns, so that nothing is tested again before everything has been."""
+    first, groups = np.unique(ties, return_index=True, return_inverse=True)[1:]
+    times_tested, folds = np.zeros(len(first), int), []
+    for repeat in range(repeats):
+        chosen = np.zeros(len(first), bool)
+        for label in np.unique(labels[first]):
+            members = rng.permutation(np.flatnonzero(labels[first] == label))
+            due = round((repeat + 1) * share * len(members)) - round(repeat * share * len(members))
+            waiting = members[np.argsort(times_tested[members], kind="stable")]
+            chosen[waiting[: min(max(due, 1), len(members) - 1)]] = True
+        times_tested += chosen
+        folds.append(_held_out(chosen[groups]))
+    return folds
 
 
 def _held_out(tested: Array) -> Fold:

@@ -1,6 +1,7 @@
 """The one loop that fits steps on folds. The command, Python, the workflow, searches and calibration all use it."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -77,7 +78,9 @@ class Engine:
         cache: Cache | None = None,
     ) -> None:
         self.records, self.labels, self.folds, self.cache = records, labels, list(folds), cache
-        self._context = {"sample_rate": sample_rate, "random_state": seed}
+        trained = np.unique(np.concatenate([train for train, _ in folds])) if folds else slice(None)
+        class_counts = dict(Counter(labels[trained].astype(str).tolist()))
+        self._context = {"sample_rate": sample_rate, "random_state": seed, "class_counts": class_counts}
         self._held: dict[tuple[str, int | None], Output] = {}
         self._resumable: dict[str, Any] = {}
         self._fold_rates: dict[tuple[str, int], int] = {}

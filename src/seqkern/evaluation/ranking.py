@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from seqkern.evaluation.results import score_row
-from seqkern.evaluation.statistics import compare, correctness, holm
+from seqkern.evaluation.statistics import correctness, difference, holm, swapping_p
 
 
 def rank(scores: pd.DataFrame, predictions: pd.DataFrame, metric: str) -> pd.DataFrame:
@@ -12,10 +12,9 @@ def rank(scores: pd.DataFrame, predictions: pd.DataFrame, metric: str) -> pd.Dat
     ranked = scores.sort_values(metric, ascending=False, kind="stable").reset_index(drop=True)
     recordings = {method: correctness(rows) for method, rows in predictions.groupby("method")}
     best, *others = (recordings[method] for method in ranked["method"])
-    tests = [compare(other, best, metric) for other in others]
     return ranked.assign(
-        difference=[0.0, *(round(difference.value, 2) for difference, _ in tests)],
-        p=np.round([np.nan, *holm([p for _, p in tests])], 5),
+        difference=[0.0, *(round(difference(other, best, metric).value, 2) for other in others)],
+        p=np.round([np.nan, *holm([swapping_p(other, best, metric) for other in others])], 5),
     )
 
 

@@ -16,7 +16,11 @@ from seqkern.io.tables import read_csv
 # The columns that hold each metric's value and interval.
 METRIC_COLUMNS = {"accuracy": ["accuracy", "ci_low", "ci_high"], "uar": ["uar", "uar_ci_low", "uar_ci_high"]}
 METRIC_TITLES = {"accuracy": "Accuracy", "uar": "UAR"}
-_NUMBERS = {"fold", "margin", "n", "dimension", "seconds", "quantise_seconds"}.union(*METRIC_COLUMNS.values())
+AGAINST_THE_REST = ["against_the_rest", "against_the_rest_ci_low", "against_the_rest_ci_high"]
+FOLD_RANGE = ["lowest_fold", "highest_fold"]
+_NUMBERS = {"fold", "margin", "n", "dimension", "seconds", "quantise_seconds"}.union(
+    *METRIC_COLUMNS.values(), AGAINST_THE_REST, FOLD_RANGE
+)
 
 
 def prediction_table(table: pd.DataFrame, held_out: ScoreTable) -> pd.DataFrame:

@@ -1,28 +1,17 @@
 """Accuracy and UAR in per cent, with intervals and paired tests that treat a speaker as one observation."""
 
-from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from seqkern.core.records import Array
+from seqkern.evaluation.intervals import Estimate, Mean, mean_difference, share_interval
 
-SIGNIFICANCE = 0.05
-RESAMPLES = 2000
 # Up to this many speakers, every way of swapping two methods' results is tried.
 EXACT_UNITS = 14
 SAMPLED_SWAPS = 20_000
 _DRAWS_AT_ONCE = 100
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A value with its 95% interval."""
-
-    value: float
-    low: float
-    high: float
 
 
 def correctness(predictions: pd.DataFrame) -> pd.DataFrame:
@@ -31,35 +20,50 @@ def correctness(predictions: pd.DataFrame) -> pd.DataFrame:
     return marked.groupby("name").agg({"label": "first", "speaker": "first", "correct": "mean"})
 
 
-def estimate(recordings: pd.DataFrame, metric: str) -> Estimate:
-    """The score, and its interval from resampling speakers (recordings, where there are not two speakers)."""
-    hits, counts = _tallies(recordings, metric)
-    rng = np.random.default_rng(0)
-    resampled = []
-    for _ in range(RESAMPLES // _DRAWS_AT_ONCE):
-        drawn = rng.multinomial(len(hits), np.full(len(hits), 1 / len(hits)), size=_DRAWS_AT_ONCE).astype(
-            float
+def against_the_rest(predictions: pd.DataFrame) -> pd.DataFrame:
+    """Each class against the rest, as predictions whose UAR is the mean of all sensitivities and specificities."""
+    units = predictions["speaker" if predictions["speaker"].nunique() > 1 else "name"]
+    names = pd.factorize(predictions["name"], sort=True)[0]
+    classes = np.unique(predictions["label"])
+    return pd.concat(
+        pd.DataFrame(
+            {"name": names * len(classes) + number, "speaker": units}
+            | {side: 2 * number + (predictions[side] == label) for side in ("label", "predicted")}
         )
-        resampled.append(_mean_recall(drawn @ hits, drawn @ counts))
-    low, high = np.percentile(np.concatenate(resampled), [2.5, 97.5])
-    return Estimate(float(_mean_recall(hits.sum(axis=0), counts.sum(axis=0))), float(low), float(high))
+        for number, label in enumerate(classes)
+    )
 
 
-def compare(first: pd.DataFrame, second: pd.DataFrame, metric: str) -> tuple[Estimate, float]:
-    """`first` minus `second` on the recordings that both tested, and the two-sided p of swapping by speaker."""
-    paired = first.assign(correct=first["correct"] - second["correct"]).dropna()
-    hits, counts = _tallies(paired, metric)
-    effects = (hits / counts.sum(axis=0)).mean(axis=1)
+def estimate(recordings: pd.DataFrame, metric: str) -> Estimate:
+    """The score, with its interval over speakers, or over recordings where there are not two speakers."""
+    return share_interval(*_tallies(recordings, metric, recordings["correct"]))
+
+
+def difference(first: pd.DataFrame, second: pd.DataFrame, metric: str) -> Mean:
+    """`first` minus `second`, in points, on the recordings that both tested."""
+    gains = (first["correct"] - second["correct"]).dropna()
+    return mean_difference(*_tallies(first.loc[gains.index], metric, gains, gains**2))
+
+
+def swapping_p(first: pd.DataFrame, second: pd.DataFrame, metric: str) -> float:
+    """The two-sided p of that difference, from swapping the two methods' results by speaker."""
+    gains = (first["correct"] - second["correct"]).dropna()
+    hits, counts = _tallies(first.loc[gains.index], metric, gains)
+    return sign_flip_p((hits / counts.sum(axis=0)).mean(axis=1))
+
+
+def sign_flip_p(effects: Array) -> float:
+    """How often the sum of `effects` would lie as far from 0, if each were as likely to have the other sign."""
     effects = effects[np.abs(effects) > 1e-15]
     observed = abs(effects.sum()) - 1e-12
     if len(effects) <= EXACT_UNITS:
         signs = np.array(list(product([-1.0, 1.0], repeat=len(effects))))
-        return estimate(paired, metric), float(np.mean(np.abs(signs @ effects) >= observed))
+        return float(np.mean(np.abs(signs @ effects) >= observed))
     rng = np.random.default_rng(0)
     shape = (_DRAWS_AT_ONCE, len(effects))
     swaps = (rng.choice([-1.0, 1.0], shape) @ effects for _ in range(SAMPLED_SWAPS // _DRAWS_AT_ONCE))
     extreme = sum(int((np.abs(totals) >= observed).sum()) for totals in swaps)
-    return estimate(paired, metric), (extreme + 1) / (SAMPLED_SWAPS + 1)
+    return (extreme + 1) / (SAMPLED_SWAPS + 1)
 
 
 def holm(p_values: list[float]) -> list[float]:
@@ -69,18 +73,19 @@ def holm(p_values: list[float]) -> list[float]:
     return np.minimum(np.maximum.accumulate(scaled), 1.0)[np.argsort(order)].tolist()
 
 
-def _tallies(recordings: pd.DataFrame, metric: str) -> tuple[Array, Array]:
-    """Correct answers and totals, `(n_units, n_classes)`. For accuracy, all classes are one."""
-    units, speakers = pd.factorize(recordings["speaker"], sort=True)
-    if len(speakers) < 2:
-        units = np.arange(len(recordings))
+def units_of(speakers: pd.Series) -> Array:
+    """A number for each row, shared by one speaker's rows. Without two speakers, each row is its own."""
+    units, names = pd.factorize(speakers, sort=True)
+    return units if len(names) > 1 else np.arange(len(units))
+
+
+def _tallies(recordings: pd.DataFrame, metric: str, *values: pd.Series) -> list[Array]:
+    """The sums of each of the `values`, then the counts, `(n_units, n_classes)`. Accuracy has one class."""
+    units = units_of(recordings["speaker"])
     classes = pd.factorize(recordings["label"], sort=True)[0] if metric == "uar" else np.zeros_like(units)
-    hits, counts = np.zeros((2, units.max() + 1, classes.max() + 1))
-    np.add.at(hits, (units, classes), recordings["correct"].to_numpy())
-    np.add.at(counts, (units, classes), 1)
-    return hits, counts
-
-
-def _mean_recall(hits: Array, counts: Array) -> Array:
-    present = counts > 0
-    return 100 * (hits / np.where(present, counts, 1)).sum(axis=-1) / present.sum(axis=-1)
+    shape = (units.max() + 1, classes.max() + 1)
+    cells = np.ravel_multi_index((units, classes), shape)
+    return [
+        np.bincount(cells, column, shape[0] * shape[1]).reshape(shape)
+        for column in (*values, np.ones(len(cells)))
+    ]

@@ -45,7 +45,7 @@ def choose_methods(
             methods |= _apply(change, target, value, methods)
     for name, method in methods.items():
         with blaming(name):
-            methods[name] = _for_accuracy(method) if metric == "accuracy" else method
+            methods[name] = for_accuracy(method) if metric == "accuracy" else method
             declared_chain(methods[name])
     return methods
 
@@ -120,7 +120,8 @@ def _apply(
     return changed
 
 
-def _for_accuracy(method: Method) -> Method:
+def for_accuracy(method: Method) -> Method:
+    """The method with every sequence counting the same, in its classifier's penalty and in its tuning."""
     last = method.steps[-1]
     settable = (
         parameters_of(last).keys() - last.params.keys() if module_of(last).startswith("seqkern.") else ()

@@ -2,9 +2,10 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
+from pydantic import Field
 from sklearn.exceptions import ConvergenceWarning
 
 from seqkern.clustering.fuzzy import fuzzy_c_means
@@ -19,6 +20,7 @@ from seqkern.mixtures.softmax import softmax
 
 Model = TypeVar("Model")
 Init = Literal["kmeans", "fuzzy"]
+Fuzziness = Annotated[float, Field(gt=1)]
 
 BLOCKS_A_TASK = 8
 CLUSTERING_FRAMES_A_COMPONENT = 50
@@ -72,9 +74,9 @@ class TrainingFrames:
         self._points = [scaling.standardise(frames[cut]) for cut in cuts]
         self._tasks = [self._points[task] for task in blocks(len(cuts), BLOCKS_A_TASK)]
 
-    def cluster(self, init: Init, seed: int | None) -> Moments:
+    def cluster(self, init: Init, seed: int | None, fuzziness: float = FUZZINESS) -> Moments:
         """The moments of the cells around centres that are found on a subsample."""
-        centres = find_centres(self._points, self.n_components, init, seed)
+        centres = find_centres(self._points, self.n_components, init, seed, fuzziness)
 
         def assign(points: Array) -> tuple[Array, Array, float]:
             members = np.zeros((self.n_components, points.shape[1]), points.dtype)
@@ -117,13 +119,15 @@ class TrainingFrames:
         return moments_of(sums, self.scaling), float(total / n_frames)
 
 
-def find_centres(parts: list[Array], n_clusters: int, init: Init, seed: int | None) -> Array:
+def find_centres(
+    parts: list[Array], n_clusters: int, init: Init, seed: int | None, fuzziness: float = FUZZINESS
+) -> Array:
     """`(n_clusters, n_features)`, from a subsample of standardised points that come in `parts`."""
     size = max(CLUSTERING_FRAMES_A_COMPONENT * n_clusters, LEAST_CLUSTERING_FRAMES)
     rows = np.ascontiguousarray(sample_frames([points.T for points in parts], size, seed))
     if init == "kmeans":
         return kmeans(rows, n_clusters, max_iter=CLUSTERING_ITERATIONS, seed=seed)[0]
-    return fuzzy_c_means(rows, n_clusters, fuzziness=FUZZINESS, max_iter=CLUSTERING_ITERATIONS, seed=seed)[0]
+    return fuzzy_c_means(rows, n_clusters, fuzziness=fuzziness, max_iter=CLUSTERING_ITERATIONS, seed=seed)[0]
 
 
 def cells(points: Array, centres: Array) -> Array:

@@ -8,7 +8,7 @@ from seqkern.core.parameters import Count, NonNegative, Seed
 from seqkern.core.records import Array
 from seqkern.mixtures.base import MixtureEstimator
 from seqkern.mixtures.density import Mixture, checked_mixture
-from seqkern.mixtures.em import Init, TrainingFrames, record_iterations, run_em
+from seqkern.mixtures.em import FUZZINESS, Fuzziness, Init, TrainingFrames, record_iterations, run_em
 from seqkern.mixtures.moments import CovarianceType, Moments, is_full, m_step
 from seqkern.mixtures.scaling import Scaling
 
@@ -35,6 +35,8 @@ class GaussianMixture(MixtureEstimator):
         runs.
     init : {"kmeans", "fuzzy"}, default="kmeans"
         Whether EM starts from k-means or from fuzzy c-means, on standardised features.
+    fuzziness : float, default=1.2
+        The exponent of fuzzy c-means. The usual 2 draws every centre to the mean when there are dozens of features.
     regularisation : float, default=1e-06
         The share of each feature's variance that is added to every component's, so that none collapses.
     ppca_rank : int, default=4
@@ -75,6 +77,7 @@ class GaussianMixture(MixtureEstimator):
         max_iter: Count = 100,
         tol: NonNegative = 1e-3,
         init: Init = "kmeans",
+        fuzziness: Fuzziness = FUZZINESS,
         regularisation: NonNegative = 1e-6,
         ppca_rank: Count = 4,
         max_frames: Count | None = None,
@@ -85,6 +88,7 @@ class GaussianMixture(MixtureEstimator):
         self.max_iter = max_iter
         self.tol = tol
         self.init = init
+        self.fuzziness = fuzziness
         self.regularisation = regularisation
         self.ppca_rank = ppca_rank
         self.max_frames = max_frames
@@ -110,7 +114,7 @@ class GaussianMixture(MixtureEstimator):
         """
         sample = self._sample(X, scale)
         if start is None:
-            start = self._m_step(sample.cluster(self.init, self._seed), sample)
+            start = self._m_step(sample.cluster(self.init, self._seed, self.fuzziness), sample)
         return self._run_em(sample, start, ())
 
     def continue_fit(self, X: Any, *, scale: Array | None = None) -> Self:

@@ -21,9 +21,10 @@ def experiment_nodes(experiments: list[Experiment], *, keep: bool) -> list[Node]
     """Each experiment's last node. A parameter that a step would refuse is refused here, before any job starts."""
     registry.search_working_folder()
     methods = [experiment.method for experiment in experiments]
-    modules = {module_of(step) for method in methods for step in method.steps} | {"seqkern.methods.declaring"}
+    modules = {module_of(step) for method in methods for step in method.steps} | {"seqkern.methods.choosing"}
     code = {module: has_code_key(module) and code_key(module) for module in modules}
-    kept = Path(CACHE, "declared", f"{key_of([method.model_dump() for method in methods], code)}.json")
+    asked = [(each.method.model_dump(), each.metric) for each in experiments]
+    kept = Path(CACHE, "declared", f"{key_of(asked, code)}.json")
     if kept.exists():
         chains = [[DeclaredStep(**step) for step in chain] for chain in json.loads(kept.read_bytes())]
     else:
@@ -35,7 +36,9 @@ def experiment_nodes(experiments: list[Experiment], *, keep: bool) -> list[Node]
 
 
 def _declared(experiment: Experiment) -> list[DeclaredStep]:
+    from seqkern.methods.choosing import for_accuracy
     from seqkern.methods.declaring import declared_chain
 
     with blaming(experiment.name):
-        return declared_chain(experiment.method, for_keys=True)
+        method = for_accuracy(experiment.method) if experiment.metric == "accuracy" else experiment.method
+        return declared_chain(method, for_keys=True)

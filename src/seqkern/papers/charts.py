@@ -28,8 +28,12 @@ def draw_published(numbers: pd.DataFrame) -> Figure:
                 label=table.replace("table", "Table "),
             )
         limits = (min(rows["published"].min(), rows["ci_low"].min()) - 3, 100)
-        axis.plot(limits, limits, color="grey", linewidth=0.8, linestyle="--", label="Equal")
-        axis.set(xlim=limits, ylim=limits, aspect="equal", title=f"{corpus}, {rows['protocol'].iloc[0]}")
+        title = f"{corpus}, {rows['protocol'].iloc[0]}"
+        if rows["same_corpus"].all():
+            axis.plot(limits, limits, color="grey", linewidth=0.8, linestyle="--", label="Equal")
+        else:
+            title += "\nAnother corpus, so only the order compares"
+        axis.set(xlim=limits, ylim=limits, aspect="equal", title=title)
         axis.set_xlabel(f"Published accuracy (%), on {rows['published_on'].iloc[0]}")
         axis.set_ylabel("Measured accuracy (%), with 95% interval")
         axis.legend(loc="best")

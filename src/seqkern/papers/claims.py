@@ -1,74 +1,120 @@
-"""A paper's claims, judged from the predictions."""
+"""A paper's claims, judged from the predictions.
 
+A claim says that its subject's lead over every rival lies in some range: above 0 for "beats", above minus a margin
+for "is best", and within a margin of 0 for "makes no difference". It holds if every lead is shown to lie inside,
+and fails if one is shown to lie outside. The tests are the t tests that go with the intervals.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
 from fnmatch import filter as matching
-from typing import Any
+from itertools import groupby
 
+import numpy as np
 import pandas as pd
 
-from seqkern.evaluation.statistics import SIGNIFICANCE, compare, correctness, holm
+from seqkern.evaluation.intervals import SIGNIFICANCE, Estimate, Mean
+from seqkern.evaluation.statistics import difference, holm
 from seqkern.papers.config import Claim
 
-# Two methods count as the same when the interval of their difference lies within this many points.
-EQUIVALENCE = 3.0
+HOLDS, FAILS, UNDECIDED = "holds", "does not hold", "undecided"
 
 
-def judge(claims: dict[str, Claim], predictions: pd.DataFrame, metrics: dict[str, str]) -> pd.DataFrame:
-    """One row for each claim whose experiments are all in `predictions`, corrected as one family.
+@dataclass(frozen=True)
+class Evidence:
+    """The `lead` over the `rival` that decides a claim, whether that `supports` it, and the two-sided `p`."""
 
-    `metrics` gives the metric of each table or sweep.
+    rival: str
+    lead: Estimate
+    supports: bool
+    p: float
+
+
+def judge(
+    claims: dict[str, Claim], results: Mapping[str, pd.DataFrame], metrics: dict[str, str]
+) -> pd.DataFrame:
+    """One row for each claim whose experiments all have `results`, corrected as one family.
+
+    `results` has each experiment's `correctness`, and `metrics` the metric of each table or sweep.
     """
-    experiments = dict(iter(predictions.groupby("experiment", sort=False)))
     rows = []
     for name, claim in claims.items():
-        subjects = matching(experiments, claim.subject)
-        rivals = {
-            pattern: [match for match in matching(experiments, pattern) if match not in subjects]
-            for pattern in claim.beats + claim.equals
-        }
+        subjects, rivals = sides(claim, list(results))
         if not subjects or not all(rivals.values()):
             continue
-        if claim.each:
-            rivals = {match: [match] for matches in rivals.values() for match in matches}
-        metric = metrics[subjects[0].partition("/")[0]]
-        own = correctness(pd.concat(experiments[match] for match in subjects))
-        tests = {
-            rival: compare(own, correctness(pd.concat(experiments[match] for match in matches)), metric)
-            for rival, matches in rivals.items()
-        }
+        metric, own = metrics[subjects[0].partition("/")[0]], _pooled(results, subjects)
+        seen = evidence(
+            claim,
+            {rival: difference(own, _pooled(results, names), metric) for rival, names in rivals.items()},
+        )
         rows.append(
-            {"id": name, "claim": claim.text, "subject": subjects[0], "metric": metric}
-            | _decisive(claim, tests)
+            {
+                "id": name,
+                "claim": claim.text,
+                "subject": subjects[0],
+                "metric": metric,
+                "rival": rivals[seen.rival],
+            }
+            | {
+                "needs": _needed(claim),
+                "difference": seen.lead.value,
+                "ci_low": seen.lead.low,
+                "ci_high": seen.lead.high,
+            }
+            | {"p": seen.p, "verdict": HOLDS if seen.supports else FAILS}
         )
     if not rows:
         return pd.DataFrame()
     verdicts = pd.DataFrame(rows)
     verdicts["p_holm"] = holm(verdicts["p"].tolist())
-    significant = verdicts["p_holm"] < SIGNIFICANCE
-    verdicts["verdict"] = verdicts.pop("if_significant").where(significant, verdicts.pop("otherwise"))
+    verdicts["verdict"] = verdicts.pop("verdict").where(verdicts["p_holm"] < SIGNIFICANCE, UNDECIDED)
     return verdicts
 
 
-def _decisive(claim: Claim, tests: dict[str, Any]) -> dict[str, Any]:
-    """The comparison that decides a claim, and the verdicts with and without a significant effect."""
-    against = {rival: test for rival, test in tests.items() if claim.equals or test[0].value < 0}
-    if against:
-        # One significant exception refutes a claim, so the number of rivals counts against its p.
-        rival = min(against, key=lambda name: (against[name][1], -abs(against[name][0].value)))
-        p, if_significant = min(1.0, tests[rival][1] * len(tests)), "does not hold"
-    else:
-        # Beating all rivals needs every comparison to be significant, so the weakest decides.
-        rival = max(tests, key=lambda name: (tests[name][1], -tests[name][0].value))
-        p, if_significant = tests[rival][1], "holds"
-    close = claim.equals and all(
-        test[0].low >= -EQUIVALENCE and test[0].high <= EQUIVALENCE for test in tests.values()
-    )
-    difference = tests[rival][0]
-    return {
-        "rival": rival,
-        "difference": difference.value,
-        "ci_low": difference.low,
-        "ci_high": difference.high,
-        "p": p,
-        "if_significant": "holds" if close else if_significant,
-        "otherwise": "holds" if close else "undecided",
+def sides(claim: Claim, names: list[str]) -> tuple[list[str], dict[str, list[str]]]:
+    """Those of the experiments that make up the claim's subject, and each of its rivals."""
+    subjects = matching(names, claim.subject)
+    rivals = {
+        pattern: [match for match in matching(names, pattern) if match not in subjects]
+        for pattern in claim.beats + claim.equals
     }
+    if claim.each and all(rivals.values()):
+        rivals = {match: [match] for matches in rivals.values() for match in matches}
+    return subjects, rivals
+
+
+def evidence(claim: Claim, leads: dict[str, Mean]) -> Evidence:
+    """What the subject's `leads` over its rivals say about a claim."""
+    low, high = _range(claim)
+    outside = {name: min(lead.p_below(low), 1 - lead.p_below(high)) for name, lead in leads.items()}
+    supports = all(low < lead.value < high for lead in leads.values())
+    # Support needs every rival, so the weakest decides. One rival can refute, so their number counts against it.
+    p = 2 * (1 - min(outside.values())) if supports else 2 * min(outside.values()) * len(leads)
+    rival = min(leads, key=lambda name: min(leads[name].value - low, high - leads[name].value))
+    if claim.equals:
+        return Evidence(rival, leads[rival].interval(), supports, min(p, 1.0))
+    least = Estimate(
+        leads[rival].value,
+        min(lead.interval().low for lead in leads.values()),
+        min(lead.interval(SIGNIFICANCE / len(leads)).high for lead in leads.values()),
+    )
+    return Evidence(rival, least, supports, min(p, 1.0))
+
+
+def _range(claim: Claim) -> tuple[float, float]:
+    return -claim.allowance, claim.allowance if claim.equals else np.inf
+
+
+def _needed(claim: Claim) -> str:
+    if claim.equals:
+        return f"within ±{claim.allowance:g}"
+    return f"above −{claim.allowance:g}" if claim.allowance else "above 0"
+
+
+def _pooled(results: Mapping[str, pd.DataFrame], names: list[str]) -> pd.DataFrame:
+    """The mean of experiments, in which each series of a sweep counts the same however many points it has."""
+    series = groupby(names, key=lambda name: name.rpartition("/")[0])
+    means = [
+        pd.concat([results[name]["correct"] for name in line], axis=1).mean(axis=1) for _, line in series
+    ]
+    return results[names[0]].assign(correct=pd.concat(means, axis=1).mean(axis=1))

@@ -1,8 +1,8 @@
 """The typed config: every experiment as data. See config.yaml for the values."""
 
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import BeforeValidator, Field, JsonValue
+from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from seqkern.core.protocols import Metric, Protocol
 from seqkern.core.schema import Strict
@@ -40,16 +40,20 @@ class Row(Setup):
 
 
 class Study(Strict):
+    """`against_the_rest` adds the supervector paper's score: the mean of every class's sensitivity and specificity."""
+
     title: str
     corpus: Literal["letters", "emotions"]
     metric: Metric = "accuracy"
+    against_the_rest: bool = False
     columns: dict[Name, Column] = Field(min_length=1)
 
 
 class Table(Study):
-    """With `pivot`, the values of the last heading become columns."""
+    """`kind` says what all the rows are. With `pivot`, the values of the last heading become columns."""
 
     headings: list[str] = Field(min_length=1)
+    kind: str = ""
     pivot: bool = False
     dimensions: bool = False
     published_on: str = ""
@@ -72,11 +76,19 @@ class Series(Setup):
     up_to: float | None = None
 
 
+class Published(Strict):
+    """The value of `x` that a paper found best, and its `score` there, for each class against the rest."""
+
+    x: float
+    score: float | None = None
+
+
 class Sweep(Study):
     """`by_class` draws each class's recall as well, and `time_of` the seconds that one stage took."""
 
     x: Axis
     series: dict[Text, Series] = Field(min_length=1)
+    published: Published | None = None
     by_class: bool = False
     time_of: Literal["quantise"] | None = None
 
@@ -85,7 +97,8 @@ class Claim(Strict):
     """That `subject` beats every experiment in `beats`, or scores the same as every one in `equals`.
 
     Each is a pattern such as `table1/input` or `gmm_svm_fig7/k-means/*`. The experiments that a pattern matches
-    are averaged, unless `each` makes every match a rival of its own.
+    are averaged, unless `each` makes every match a rival of its own. The subject may fall short by `margin`
+    points, which is by default 0 for `beats`, and 3 either way for `equals`.
     """
 
     text: str
@@ -93,18 +106,50 @@ class Claim(Strict):
     beats: list[str] = []
     equals: list[str] = []
     each: bool = False
+    margin: float | None = Field(default=None, gt=0)
+
+    @model_validator(mode="after")
+    def _has_one_kind_of_rival(self) -> Self:
+        if bool(self.beats) == bool(self.equals):
+            raise ValueError("give either `beats` or `equals`")
+        return self
+
+    @property
+    def allowance(self) -> float:
+        return self.margin or (3.0 if self.equals else 0.0)
+
+
+class Variant(Strict):
+    """What another reading changes: `params`, and the estimator that a step is to `use`."""
+
+    params: Changes = {}
+    use: dict[str, str] = {}
+
+
+class Interpretation(Strict):
+    """Another way to read a paper. The first column's experiments that match a pattern in `changes` run again.
+
+    `after_the_fact` marks one that was tried because a result differed from the paper's. One that `leaks` shows
+    every step the test labels, as each record's `cohort`, and has no say in any verdict.
+    """
+
+    title: str
+    why: str
+    changes: dict[str, Variant] = Field(min_length=1)
+    protocol: str | None = None
+    after_the_fact: bool = True
+    leaks: bool = False
 
 
 class Board(Strict):
-    """One line of the leaderboard: methods in the same folds, the best outside figure, and the aims."""
+    """One line of the leaderboard: methods in the same folds, and a published figure."""
 
     title: str
     corpus: str
     protocol: str
     metric: Metric
     methods: list[str]
-    outside: str
-    aims: dict[str, float] = {}
+    outside: str = "–"
 
 
 class Config(Strict):
@@ -113,6 +158,8 @@ class Config(Strict):
     seed: int = Field(default=0, ge=0, strict=True)
     repeats: AtLeastOne = 5
     isolet: str | None = None
+    letters: Text | None = None
+    emotions: Text | None = None
     engine: Literal["native", "pomegranate"] = "native"
     threads: AtLeastOne = 1
     feature_jobs: AtLeastOne = 1
@@ -125,8 +172,16 @@ class Config(Strict):
     tables: dict[Name, Table] = {}
     sweeps: dict[Name, Sweep] = {}
     claims: dict[str, dict[str, Claim]] = {}
+    readings: dict[Name, Interpretation] = {}
     leaderboard: dict[Name, Board] = {}
 
     @property
     def run_name(self) -> str:
         return self.run or {"real": "papers", "demo": "demo"}[self.corpora]
+
+    def study_of(self, experiment: str) -> Table | Sweep:
+        name = experiment.partition("/")[0]
+        return self.tables.get(name) or self.sweeps[name]
+
+    def main_column(self, experiment: str) -> str:
+        return next(iter(self.study_of(experiment).columns))

@@ -1,38 +1,53 @@
 """The config's tables, sweeps and boards, spelled out as experiments."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import filter as matching
 from pathlib import Path
 from typing import Any
 
 from seqkern.core.errors import SeqkernError, blaming
-from seqkern.core.protocols import Protocol
+from seqkern.core.protocols import Metric, Protocol
 from seqkern.core.schema import unknown, validate
 from seqkern.io.paths import data_folder
 from seqkern.methods.catalogue import Method, find_method, module_of
 from seqkern.papers.config import Column, Config, Setup, Study, Sweep, Table
 
 HMM_CLASSIFIERS = "seqkern.classifiers.hmm"
+_PAPERS_CORPORA = {"letters": "isolet-eset", "emotions": "emodb"}
+# On a user's corpus, this many speakers or fewer are left out one at a time.
+_MOST_FOLDS = 10
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """One method on one corpus under one protocol. `name` and `column` together identify it."""
+    """One method on one corpus under one protocol. `name` and `column` together identify it.
+
+    Attributes:
+        metric: What its classifier is tuned for.
+        against_the_rest: Whether each class against the rest is scored too.
+        leaks: Whether its steps are shown the test labels.
+    """
 
     name: str
     column: str
     corpus: str
     protocol: Protocol
     method: Method
+    metric: Metric = "uar"
+    against_the_rest: bool = False
+    leaks: bool = False
 
 
 def paper_studies(config: Config) -> dict[str, list[Experiment]]:
-    """The experiments of each table, and those of all sweeps as one study."""
+    """The experiments of each table, those of all sweeps as one study, and those of all other readings as one."""
     studies = {name: list(_table(config, name, table)) for name, table in config.tables.items()}
     if config.sweeps:
         studies["sweeps"] = [e for name, sweep in config.sweeps.items() for e in _sweep(config, name, sweep)]
+    main = {e.name: e for study in studies.values() for e in study if e.column == config.main_column(e.name)}
     _check_references(config, [experiment.name for study in studies.values() for experiment in study])
+    if config.readings:
+        studies["readings"] = [e for name in config.readings for e in _reread(config, name, main)]
     return studies
 
 
@@ -48,9 +63,34 @@ def leaderboard(config: Config) -> list[Experiment]:
 
 
 def corpus_name(config: Config, role: str) -> str:
+    """A known corpus's name, or the path of the user's own."""
+    if own := getattr(config, role):
+        path = Path(own).expanduser()
+        return str(path.absolute()) if path.exists() else own
     if config.corpora == "demo":
         return f"demo-{role}"
-    return {"letters": "isolet-eset" if config.isolet else "an4-eset", "emotions": "emodb"}[role]
+    return "an4-eset" if role == "letters" and not config.isolet else _PAPERS_CORPORA[role]
+
+
+def as_published(config: Config) -> list[str]:
+    """Which of letters and emotions are on the corpus that the papers used."""
+    return [role for role, name in _PAPERS_CORPORA.items() if corpus_name(config, role) == name]
+
+
+def _reread(config: Config, name: str, main: dict[str, Experiment]) -> Iterator[Experiment]:
+    reading = config.readings[name]
+    with blaming(f"readings.{name}"):
+        if any(name in study.columns for study in (config.tables | config.sweeps).values()):
+            raise SeqkernError("A column has this name too. Choose another.")
+        for pattern, variant in reading.changes.items():
+            for each in (main[match] for match in matching(main, pattern)):
+                method = each.method.changed(variant.params)
+                for step, use in variant.use.items():
+                    old = _look_up("step", step, {old.name: old for old in method.steps})
+                    method = method.replaced(old.model_copy(update={"use": use}))
+                role = config.study_of(each.name).corpus
+                protocol = _protocol_on(config, role, reading.protocol) if reading.protocol else each.protocol
+                yield replace(each, column=name, method=method, protocol=protocol, leaks=reading.leaks)
 
 
 def _table(config: Config, name: str, table: Table) -> Iterator[Experiment]:
@@ -80,13 +120,22 @@ def _experiment(
     config: Config, study: Study, name: str, column_name: str, setup: Setup, swept: Any = None
 ) -> Experiment:
     column: Column = _look_up("column", column_name, study.columns)
-    corpus = corpus_name(config, study.corpus)
-    # ISOLET has a conventional split, where AN4 is too small for anything but folds.
-    protocol = _protocol(config, "given" if corpus == "isolet-eset" else column.protocol)
+    protocol = _protocol_on(config, study.corpus, column.protocol)
     swept = dict(swept or {})
     protocol = validate(Protocol, protocol.model_dump() | swept.pop("protocol", {}), "The protocol")
     method = _method(config, setup, paper=column.settings == "paper").changed(swept)
-    return Experiment(name, column_name, corpus, protocol, method)
+    corpus = corpus_name(config, study.corpus)
+    return Experiment(name, column_name, corpus, protocol, method, study.metric, study.against_the_rest)
+
+
+def _protocol_on(config: Config, role: str, name: str) -> Protocol:
+    # ISOLET has a conventional split, where AN4 is too small for anything but folds.
+    protocol = _protocol(config, "given" if corpus_name(config, role) == "isolet-eset" else name)
+    if not getattr(config, role) or role in as_published(config):
+        return protocol
+    if protocol.kind == "leave-one-speaker-out":
+        protocol = protocol.model_copy(update={"kind": "speaker-folds", "n_folds": _MOST_FOLDS})
+    return protocol.model_copy(update={"or_random": protocol.kind == "speaker-folds"})
 
 
 def _method(config: Config, setup: Setup, paper: bool = True) -> Method:
@@ -121,6 +170,7 @@ def _check_references(config: Config, names: list[str]) -> None:
         for paper, claims in config.claims.items()
         for name, claim in claims.items()
     }
+    patterns |= {f"readings.{name}": list(reading.changes) for name, reading in config.readings.items()}
     for table_name, table in config.tables.items():
         patterns |= {f"tables.{table_name}.rows.{name}": row.best_of for name, row in table.rows.items()}
     for where, wanted in patterns.items():

@@ -7,11 +7,11 @@ import pandas as pd
 
 from seqkern.evaluation.ranking import break_down, confusions
 from seqkern.evaluation.results import read_results
+from seqkern.papers.agreement import published_numbers
 from seqkern.papers.captions import BY_SPEAKER, CONFUSED
 from seqkern.papers.charts import draw_published, draw_speakers
 from seqkern.papers.config import Config
 from seqkern.papers.sweeps import draw_sweep, sweep_numbers
-from seqkern.papers.tables import table_numbers
 from seqkern.report.charts import draw_confusions
 from seqkern.report.style import save_with_numbers, style
 
@@ -20,28 +20,18 @@ def draw_results(
     spec: dict[str, Any], scores: list[Path], predictions: list[Path], pictures: list[Path]
 ) -> None:
     with style():
-        _draw(Config(**spec["config"]), read_results(scores), read_results(predictions), pictures[0].parent)
+        results = read_results(scores), read_results(predictions)
+        _draw(Config(**spec["config"]), *results, spec["as_published"], pictures[0].parent)
 
 
-def _draw(config: Config, scores: pd.DataFrame, predictions: pd.DataFrame, folder: Path) -> None:
+def _draw(
+    config: Config, scores: pd.DataFrame, predictions: pd.DataFrame, as_published: list[str], folder: Path
+) -> None:
     for name, sweep in config.sweeps.items():
         numbers = sweep_numbers(name, sweep, scores, predictions)
-        save_with_numbers(draw_sweep(sweep, numbers), numbers, folder / name)
+        save_with_numbers(draw_sweep(sweep, numbers, sweep.corpus in as_published), numbers, folder / name)
 
-    tables = [(name, table) for name, table in config.tables.items() if table.metric == "accuracy"]
-    published = pd.concat(table_numbers(name, table, scores).assign(table=name) for name, table in tables)
-    shown = [
-        "table",
-        "setting",
-        "corpus",
-        "protocol",
-        "published_on",
-        "published",
-        "accuracy",
-        "ci_low",
-        "ci_high",
-    ]
-    published = published.dropna(subset="published")[shown].astype({"published": float})
+    published = published_numbers(config, scores, as_published)
     save_with_numbers(draw_published(published), published, folder / "published_vs_reproduced")
 
     tested = predictions.merge(scores[["experiment", "column", "corpus", "protocol"]])

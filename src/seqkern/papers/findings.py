@@ -1,76 +1,64 @@
 """The verdicts on the papers' claims, as tables."""
 
-from pathlib import Path
-from typing import Any
-
 import pandas as pd
 
-from seqkern.evaluation.results import METRIC_TITLES, read_results
-from seqkern.papers.claims import judge
-from seqkern.papers.config import Config
-from seqkern.report.sheet import Sheet, p_value, save_sheets
+from seqkern.evaluation.results import METRIC_TITLES
+from seqkern.report.sheet import Sheet, p_value, signed
 
 METHOD = (
-    "A verdict needs a paired test that swaps two methods' results by speaker, with Holm's correction over one "
-    "paper's claims on one corpus and column. “No difference” holds when the 95% interval lies within ±3 points. "
-    "Where a claim has several rivals, the deciding one is shown."
+    "The lead is that of the paper's choice over its strongest rival, in points, with a 95% interval over speakers. "
+    "The claim needs it to lie in the range given: a setting counts as best if it falls less than the margin short "
+    "of every other. The raw p goes with the interval. The adjusted p has Holm's correction for all the claims of "
+    "this table, and a verdict needs it below 0.05, so a claim can be undecided although its interval is clear."
 )
 
 
 def findings_sheets(verdicts: pd.DataFrame) -> list[Sheet]:
-    """A sheet for each paper and corpus: the paper's own protocol and settings, then the verdict beside it."""
-    sheets = [_sheet(family) for _, family in verdicts.groupby(["paper", "corpus"], sort=False)]
-    sheets[-1].notes.append(METHOD)
+    """Two sheets for each paper and corpus: the verdicts with their evidence, and the outcomes in other conditions."""
+    sheets = []
+    for _, family in verdicts.groupby(["paper", "corpus"], sort=False):
+        (_, main), *others = family.groupby("column", sort=False)
+        sheets.append(_evidence(main))
+        if others:
+            sheets.append(_other_outcomes(main, [column for _, column in others]))
+    sheets[0].notes.append(METHOD)
     return sheets
 
 
-def _sheet(verdicts: pd.DataFrame) -> Sheet:
-    (_, main), *beside = verdicts.groupby("column", sort=False)
+def _evidence(main: pd.DataFrame) -> Sheet:
     first = main.iloc[0]
-    header = ["Claim", "Verdict"]
-    for _, column in beside:
-        defaults = column["settings"].iloc[0] == "defaults"
-        header.append("With the library's defaults" if defaults else column["protocol"].iloc[0].capitalize())
-    others = [dict(zip(column["id"], column["verdict"], strict=True)) for _, column in beside]
     rows = [
         [
-            line.claim + ("" if line.protocol == first["protocol"] else f" ({line.protocol})"),
+            line.claim + ("" if line.protocol == first["protocol"] else f" ({line.protocol.capitalize()}.)"),
             line.verdict,
-            *(other.get(line.id, "–") for other in others),
             line.rival,
-            f"{line.difference:+.1f} ({line.ci_low:+.1f} to {line.ci_high:+.1f})".replace("-", "−"),
+            f"{signed(line.difference)} ({signed(line.ci_low)} to {signed(line.ci_high)})",
+            line.needs,
+            p_value(line.p),
             p_value(line.p_holm),
         ]
         for line in main.itertuples()
     ]
-    header += ["Against", f"{METRIC_TITLES[first['metric']]}, difference", "p"]
-    return Sheet(f"{first['paper']}: {first['corpus']}, {first['protocol']}", header, rows, len(header) - 2)
+    lead = f"{METRIC_TITLES[first['metric']]}, lead"
+    header = ["Claim", "Verdict", "Strongest rival", lead, "Needs", "Raw p", "Adjusted p"]
+    return Sheet(f"{first['paper']}'s claims on {first['corpus']}, {first['protocol']}", header, rows, 3)
 
 
-def write_claims(spec: dict[str, Any], scores: list[Path], predictions: list[Path], table: Path) -> None:
-    """The job that judges each paper's claims."""
-    config = Config(**spec["config"])
-    studies = config.tables | config.sweeps
-    keys = ["experiment", "column"]
-    lines = read_results(scores).set_index(keys)
-    tested = read_results(predictions).join(lines["corpus"], on=keys)
-    metrics: dict[str, str] = {name: study.metric for name, study in studies.items()}
-    families = []
-    for paper, claims in config.claims.items():
-        for (corpus, column), family in tested.groupby(["corpus", "column"], sort=False):
-            if len(verdicts := judge(claims, family, metrics)):
-                families.append(
-                    verdicts.assign(
-                        paper=paper,
-                        corpus=corpus,
-                        column=column,
-                        protocol=[
-                            lines.loc[(subject, column), "protocol"] for subject in verdicts["subject"]
-                        ],
-                        settings=[
-                            studies[s.partition("/")[0]].columns[column].settings for s in verdicts["subject"]
-                        ],
-                    )
-                )
-    verdicts = pd.concat(families).round({"difference": 2, "ci_low": 2, "ci_high": 2, "p": 5, "p_holm": 5})
-    save_sheets(findings_sheets(verdicts), verdicts, table)
+def _other_outcomes(main: pd.DataFrame, others: list[pd.DataFrame]) -> Sheet:
+    def heading(line: pd.Series) -> str:
+        if line["reading"]:
+            return f"Reading: {line['reading'][:1].lower()}{line['reading'][1:]}"
+        return "The library's defaults" if line["settings"] == "defaults" else line["protocol"].capitalize()
+
+    outcomes = [dict(zip(column["id"], column["outcome"], strict=True)) for column in [main, *others]]
+    rows = [[line.claim, *(each.get(line.id, "–") for each in outcomes)] for line in main.itertuples()]
+    header = ["Claim", "Our reading", *(heading(column.iloc[0]) for column in others)]
+    note = "A verdict depends on the reading where a column that is headed “Reading” differs from ours."
+    first = main.iloc[0]
+    return Sheet(
+        f"{first['paper']}'s claims on {first['corpus']}, in other conditions",
+        header,
+        rows,
+        len(header),
+        [note],
+    )

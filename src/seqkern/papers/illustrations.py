@@ -59,5 +59,5 @@ def _letter(spec: dict[str, Any], corpus: Corpus, store: Store) -> point_figures
         }
     )
     record = engine.records[rows[place]]
-    heading = f"The letter {corpus.labels[rows[place]]} from a speaker not in training\n{title}"
+    heading = f"A held-out “{corpus.labels[rows[place]]}”\n{title}"
     return draw_letter(heading, audio.sound_of(record), frames, record.onset), frames

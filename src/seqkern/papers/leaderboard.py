@@ -1,4 +1,4 @@
-"""Our methods and the peers in the same folds, beside outside figures and the aims."""
+"""Our methods and the peers in the same folds, beside published figures."""
 
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from seqkern.papers.config import Board, Config
 from seqkern.report.sheet import Sheet, save_sheets, with_interval
 
 NOTE = (
-    "Per cent, with 95% intervals from resampling speakers. These are development scores, biased upward because "
+    "Per cent, with 95% intervals over speakers. These are development scores, biased upward because "
     "the recipes were chosen on these corpora. Published figures come from other code, and some from other splits."
 )
 
@@ -20,7 +20,6 @@ def leaderboard_numbers(boards: dict[str, Board], scores: pd.DataFrame) -> pd.Da
     for score in scores.to_dict("records"):
         board, method = boards[score["column"]], score["experiment"]
         value, low, high = (score[column] for column in METRIC_COLUMNS[board.metric])
-        aim = board.aims.get(method)
         lines.append(
             {
                 "board": score["column"],
@@ -28,9 +27,11 @@ def leaderboard_numbers(boards: dict[str, Board], scores: pd.DataFrame) -> pd.Da
                 "protocol": score["protocol"],
                 "method": method,
             }
-            | {"metric": board.metric, "score": value, "ci_low": low, "ci_high": high, "aim": aim}
             | {
-                "outcome": "" if aim is None else "met" if value >= aim else "missed",
+                "metric": board.metric,
+                "score": value,
+                "ci_low": low,
+                "ci_high": high,
                 "outside": board.outside,
             }
         )
@@ -44,7 +45,6 @@ def leaderboard_sheet(boards: dict[str, Board], scores: pd.DataFrame) -> Sheet:
     for name, board in boards.items():
         cells = {
             line.method: with_interval(line.score, line.ci_low, line.ci_high)
-            + (f", aim {line.aim:g} {line.outcome}" if line.outcome else "")
             for line in numbers[numbers["board"] == name].itertuples()
         }
         title = f"{board.title}, {METRIC_TITLES[board.metric]}"

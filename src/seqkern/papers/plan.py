@@ -1,5 +1,6 @@
 """The papers' experiments, tables, figures and report as jobs. Nothing here imports NumPy."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from seqkern.io.paths import cache_folder, data_folder
 from seqkern.papers import captions
 from seqkern.papers.chains import experiment_nodes
 from seqkern.papers.config import Config
-from seqkern.papers.experiments import Experiment
+from seqkern.papers.experiments import Experiment, as_published
 from seqkern.workflow.jobs import CACHE, Jobs, Target
 from seqkern.workflow.launching import WORKFLOW
 
@@ -18,14 +19,24 @@ _FUNCTIONS = {
     "corpus": "seqkern.workflow.corpus_job:prepare_corpus",
     "evaluate": "seqkern.papers.studies:evaluate_study",
     "table": "seqkern.papers.tables:write_table",
-    "claims": "seqkern.papers.findings:write_claims",
+    "sensitivity": "seqkern.papers.sensitivity:write_sensitivity",
+    "claims": "seqkern.papers.verdicts:write_claims",
     "leaderboard": "seqkern.papers.leaderboard:write_leaderboard",
     "figures": "seqkern.papers.figures:draw_results",
     "rules": "seqkern.papers.rule_graph:trace_rules",
     "illustrations": "seqkern.papers.illustrations:draw_illustrations",
     "report": "seqkern.papers.report:write_report",
 }
-_NOT_REPORTED = {"isolet", "threads", "feature_jobs", "fold_jobs", "memory_mb", "minutes"}
+_NOT_REPORTED = {
+    "isolet",
+    "letters",
+    "emotions",
+    "threads",
+    "feature_jobs",
+    "fold_jobs",
+    "memory_mb",
+    "minutes",
+}
 
 
 class Plan:
@@ -38,16 +49,22 @@ class Plan:
         self.caption_folder = f"{self.folder}/specs"
         experiments = [experiment for study in studies.values() for experiment in study]
         corpora = {
-            name: self._add_corpus(name) for name in dict.fromkeys(each.corpus for each in experiments)
+            asked: self._add_corpus(*asked)
+            for asked in dict.fromkeys((e.corpus, e.leaks) for e in experiments)
         }
+        self._listings = [listing for (_, leaks), listing in corpora.items() if not leaks]
         self._targets = {
-            (each.name, each.column): (corpora[each.corpus], Target(node=node, protocol=each.protocol))
+            (each.name, each.column): (
+                corpora[each.corpus, each.leaks],
+                Target(node=node, protocol=each.protocol),
+            )
             for each, node in zip(experiments, experiment_nodes(experiments, keep=keep), strict=True)
         }
-        # Sweeps and the leaderboard have jobs of their own, so that a plain table waits for neither.
+        # Sweeps with the other readings, and the leaderboard, have jobs of their own, so that no plain table waits.
         batches: list[list[Experiment]] = [[], [], []]
         for name, study in studies.items():
-            batches[2 if name == "leaderboard" else "sweeps" in self._studies_behind(name)] += study
+            is_slow = {"sweeps", "readings"} & set(self._studies_behind(name))
+            batches[2 if name == "leaderboard" else bool(is_slow)] += study
         for batch in batches:
             self.jobs.add_stages(self._targets[each.name, each.column] for each in batch)
         for name, study in studies.items():
@@ -76,13 +93,13 @@ class Plan:
             {folder for (corpus, _), node in nodes.items() for folder in self.jobs.folders(corpus, [node])}
         )
 
-    def _add_corpus(self, corpus: str) -> str:
+    def _add_corpus(self, corpus: str, leaks: bool) -> str:
         isolet = self.config.isolet and str(Path(self.config.isolet).expanduser().absolute())
         places = [str(data_folder()), str(cache_folder())]
-        spec = _spec(
-            "corpus", {"data": corpus, "isolet": isolet if "isolet" in corpus else None, "places": places}
-        )
-        name = f"{Path(corpus).stem}.{key_of(spec)}"
+        asked = {"data": corpus, "isolet": isolet if corpus == "isolet-eset" else None, "places": places}
+        spec = _spec("corpus", asked | {"cohorts": "label" if leaks else None})
+        stem = re.sub(r"[^A-Za-z0-9-]+", "_", Path(corpus).stem)
+        name = f"{stem}{'-leaking' * leaks}.{key_of(spec)}"
         self.jobs.add("corpus", name, spec, {}, CACHE, f"{CACHE}/corpus/{name}.json")
         return f"{CACHE}/corpus/{name}.json"
 
@@ -94,6 +111,8 @@ class Plan:
                 "experiment": each.name,
                 "column": each.column,
                 "corpus": corpora.index(corpus),
+                "metric": each.metric,
+                "against_the_rest": each.against_the_rest,
                 **target.model_dump(),
             }
             for each, (corpus, target) in zip(study, pairs, strict=True)
@@ -104,18 +123,24 @@ class Plan:
         self._add("evaluate", name, {"experiments": experiments}, listings=corpora, outcomes=outcomes)
 
     def _add_reporting(self) -> None:
+        corpora = {"as_published": as_published(self.config)}
+
         def part_of_config(*keys: str) -> dict[str, Any]:
-            return {"config": self.config.model_dump(include=set(keys), exclude_defaults=True)}
+            return {"config": self.config.model_dump(include=set(keys), exclude_defaults=True), **corpora}
 
         papers = [name for name in self.studies if name != "leaderboard"]
         for name, table in self.config.tables.items():
             scores = self._files("scores", self._studies_behind(name))
             self._add("table", name, {"name": name, "table": table.model_dump()}, scores=scores)
         results = {kind: self._files(kind, papers) for kind in ("scores", "predictions")}
-        self._add("claims", "all", part_of_config("tables", "sweeps", "claims"), **results)
+        self._add("claims", "all", part_of_config("tables", "sweeps", "claims", "readings"), **results)
         self._add("figures", "all", part_of_config("tables", "sweeps"), **results)
         self._add_illustrations()
         tables = list(self.config.tables)
+        if self.config.readings:
+            spec = part_of_config("tables", "sweeps", "readings")
+            self._add("table", "sensitivity", spec | _spec("sensitivity", {}), scores=results["scores"])
+            tables.append("sensitivity")
         if "leaderboard" in self.studies:
             self._add(
                 "leaderboard",
@@ -126,17 +151,17 @@ class Plan:
             tables.append("leaderboard")
         templates = [path.read_text("utf-8") for path in sorted(PACKAGE.glob("report/templates/*"))]
         shown = self.captions | captions.ILLUSTRATIONS
-        # The report is for sharing, so it leaves out where the user keeps ISOLET.
+        # The report is for sharing, so it leaves out where the user keeps any corpus.
         config = self.config.model_dump(exclude=_NOT_REPORTED, exclude_unset=True)
         self._add(
             "report",
             "all",
-            {"config": config, "captions": shown, "templates": key_of(templates)},
+            {"config": config, "captions": shown, "templates": key_of(templates), **corpora},
             scores=self._files("scores", self.studies),
             tables=self._files("tables", tables),
             verdict_table=f"{self.folder}/tables/claims.csv",
             figures=[f"{self.folder}/figures/{name}.png" for name in shown],
-            listings=self.jobs.outputs("corpus"),
+            listings=self._listings,
         )
 
     def _add_illustrations(self) -> None:

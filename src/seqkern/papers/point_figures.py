@@ -44,7 +44,7 @@ def margin(separable: bool) -> Illustration:
 
 def rings_by_kmeans() -> Illustration:
     points, rings = _rings()
-    clusters = kmeans(points, 2, seed=0)[1]
+    clusters = _numbered_like(rings, kmeans(points, 2, seed=0)[1])
     figure = new_figure(7.5, 4.2, "Ring data (synthetic)")
     for axis, title, groups, kind in zip(
         figure.subplots(1, 2),
@@ -61,7 +61,8 @@ def rings_by_kmeans() -> Illustration:
 
 def rings_by_kernel() -> Illustration:
     points, rings = _rings()
-    clusters = KernelKMeans(2, gamma=0.5, init="anneal", random_state=0).fit(points).labels_
+    found = KernelKMeans(2, gamma=0.5, init="anneal", random_state=0).fit(points).labels_
+    clusters = _numbered_like(rings, found)
     figure = new_figure(5.5, 4.2, "Ring data under Gaussian kernel k-means (synthetic)")
     _scatter(figure.subplots(), points, clusters, "Cluster")
     figure.legend(loc="outside right center")
@@ -93,6 +94,11 @@ def _rings() -> tuple[Array, Array]:
     radii = np.where(rings, rng.normal(3, 0.18, 300), rng.rayleigh(0.4, 300))
     angles = rng.uniform(0, 2 * np.pi, 300)
     return radii[:, None] * np.c_[np.cos(angles), np.sin(angles)], rings
+
+
+def _numbered_like(classes: Array, clusters: Array) -> Array:
+    """Two clusters, each with the number, and so the colour, of the class that it overlaps more."""
+    return clusters if np.mean(clusters == classes) >= 0.5 else 1 - clusters
 
 
 def _scatter(axis: Any, points: Array, groups: Array, kind: str, reach: float = 4.2) -> None:

@@ -10,9 +10,11 @@ from seqkern.data.corpus import read_corpus
 from seqkern.evaluation.results import read_results
 from seqkern.io.files import write_text
 from seqkern.io.tables import read_csv
+from seqkern.papers.agreement import agreement_sheet, published_numbers
 from seqkern.papers.config import Config
 from seqkern.papers.findings import findings_sheets
 from seqkern.papers.leaderboard import leaderboard_sheet
+from seqkern.papers.sensitivity import sensitivity_sheets
 from seqkern.papers.tables import table_sheet
 from seqkern.report.pages import inline_png, render
 
@@ -36,6 +38,9 @@ def write_report(
         "papers.html",
         synthetic=any(corpus.synthetic for corpus in corpora),
         counts=Counter(verdicts.drop_duplicates(["paper", "id"])["verdict"]),
+        as_published=spec["as_published"],
+        agreement=agreement_sheet(published_numbers(config, lines, spec["as_published"])),
+        readings=sensitivity_sheets(config, lines, spec["as_published"]),
         findings=findings_sheets(verdicts),
         tables=tables,
         figures=[(inline_png(file.read_bytes()), spec["captions"][file.stem]) for file in figures],

@@ -7,9 +7,11 @@ import pandas as pd
 
 from seqkern.core.protocols import Protocol
 from seqkern.data.corpus import read_corpus
+from seqkern.data.splitting import possible
 from seqkern.engine.nodes import Node
-from seqkern.evaluation.results import pooled_results
+from seqkern.evaluation.results import AGAINST_THE_REST, FOLD_RANGE, pooled_results
 from seqkern.evaluation.score_table import ScoreTable
+from seqkern.evaluation.statistics import against_the_rest, correctness, estimate
 from seqkern.io.store import Store
 from seqkern.io.tables import write_csv
 
@@ -26,13 +28,30 @@ def evaluate_study(
     results = []
     for each in spec["experiments"]:
         held_out = stored_scores(store, keys[each["corpus"]], Node(**each["node"]))
-        protocol = Protocol(**each["protocol"]).title(len(held_out.facts))
-        tables = pooled_results(corpora[each["corpus"]], {each["experiment"]: held_out}, protocol)
+        corpus = corpora[each["corpus"]]
+        protocol = possible(corpus.table, Protocol(**each["protocol"])).title(len(held_out.facts))
+        scores, predictions = pooled_results(corpus, {each["experiment"]: held_out}, protocol)
+        tables = (
+            scores.assign(**_further_scores(predictions, each["metric"], each["against_the_rest"])),
+            predictions,
+        )
         for table in tables:
             table.insert(1, "column", each["column"])
         results.append(tables)
     for tables, file in zip(zip(*results, strict=True), (score_table, prediction_table), strict=True):
         write_csv(pd.concat(tables).rename(columns={"method": "experiment"}), file)
+
+
+def _further_scores(predictions: pd.DataFrame, metric: str, each_class: bool) -> dict[str, float]:
+    """The lowest and the highest fold's score, and if asked, that of each class against the rest."""
+    right = 100.0 * (predictions["label"] == predictions["predicted"])
+    by = ["fold", "label"] if metric == "uar" else ["fold"]
+    folds = right.groupby([predictions[name] for name in by]).mean().groupby("fold").mean()
+    scores = dict(zip(FOLD_RANGE, [folds.min(), folds.max()], strict=True))
+    if each_class:
+        score = estimate(correctness(against_the_rest(predictions)), "uar")
+        scores |= zip(AGAINST_THE_REST, vars(score).values(), strict=True)
+    return {name: round(value, 2) for name, value in scores.items()}
 
 
 def stored_scores(store: Store, corpus_key: str, node: Node) -> ScoreTable:

@@ -7,20 +7,23 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from seqkern.evaluation.results import METRIC_COLUMNS, METRIC_TITLES
+from seqkern.evaluation.results import AGAINST_THE_REST, METRIC_COLUMNS, METRIC_TITLES
 from seqkern.evaluation.statistics import correctness, estimate
 from seqkern.papers.config import Sweep
 from seqkern.report.style import COLOURS, MARKERS, new_figure
 
-ALL_CLASSES = "all classes"
+ALL_CLASSES, EACH_CLASS = "all classes", "each against the rest"
 
 
 def sweep_numbers(name: str, sweep: Sweep, scores: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
     lines = []
-    for score in scores[scores["experiment"].str.startswith(f"{name}/")].to_dict("records"):
+    own = scores["experiment"].str.startswith(f"{name}/") & scores["column"].isin(list(sweep.columns))
+    for score in scores[own].to_dict("records"):
         series, _, x = score["experiment"].removeprefix(f"{name}/").rpartition("/")
         point = {"corpus": score["corpus"], "protocol": score["protocol"], "series": series, "x": x}
         values = {ALL_CLASSES: [score[column] for column in METRIC_COLUMNS[sweep.metric]]}
+        if sweep.against_the_rest:
+            values[EACH_CLASS] = [score[column] for column in AGAINST_THE_REST]
         if sweep.by_class:
             tested = predictions[
                 (predictions["experiment"] == score["experiment"])
@@ -29,7 +32,7 @@ def sweep_numbers(name: str, sweep: Sweep, scores: pd.DataFrame, predictions: pd
             for label, recordings in correctness(tested).groupby("label"):
                 values[label] = list(vars(estimate(recordings, "accuracy")).values())
         for label, (value, low, high) in values.items():
-            metric = sweep.metric if label == ALL_CLASSES else "recall"
+            metric = {ALL_CLASSES: sweep.metric, EACH_CLASS: AGAINST_THE_REST[0]}.get(label, "recall")
             lines.append(
                 point | {"class": label, "metric": metric, "score": value, "ci_low": low, "ci_high": high}
             )
@@ -38,18 +41,29 @@ def sweep_numbers(name: str, sweep: Sweep, scores: pd.DataFrame, predictions: pd
     return pd.DataFrame(lines).round(3).rename(columns={"x": sweep.x.parameter.partition(".")[2]})
 
 
-def draw_sweep(sweep: Sweep, numbers: pd.DataFrame) -> Figure:
+def draw_sweep(sweep: Sweep, numbers: pd.DataFrame, same_corpus: bool) -> Figure:
+    """The published score is drawn only on the `same_corpus` as the paper's."""
     numbers = numbers.rename(columns={sweep.x.parameter.partition(".")[2]: "x"})
     panels = list(numbers.groupby("protocol", sort=False))
     count = len(panels) + bool(sweep.time_of)
-    figure = new_figure(3.7 + 2.6 * count, 3.7, f"{sweep.title}\n{numbers['corpus'].iloc[0]}")
+    figure = new_figure(4.2 + 2.6 * count, 3.7, f"{sweep.title}\n{numbers['corpus'].iloc[0]}")
     axes = figure.subplots(1, count, sharey=not sweep.time_of, squeeze=False)[0]
     order = [
         "all" if value is None else str(value) for value in [*sweep.x.values, *(sweep.x.demo_values or [])]
     ]
     places = {x: place for place, x in enumerate(sorted(numbers["x"].unique(), key=order.index))}
     for axis, (protocol, panel) in zip(axes, panels, strict=False):
-        _draw_lines(axis, sweep, panel.assign(place=panel["x"].map(places)), "score")
+        placed = panel.assign(place=panel["x"].map(places))
+        _draw_lines(axis, sweep, placed[placed["class"] != EACH_CLASS], "score")
+        if sweep.against_the_rest:
+            line = placed[(placed["class"] == EACH_CLASS) & (placed["series"] == placed["series"].iloc[0])]
+            label = f"{line['series'].iloc[0]}, {EACH_CLASS}"
+            axis.plot(line["place"], line["score"], "--", color="black", label=label)
+        if sweep.published and (best := places.get(f"{sweep.published.x:g}")) is not None:
+            axis.axvline(best, color="grey", linestyle=":", label="The paper's choice")
+            if sweep.published.score and same_corpus and axis is axes[0]:
+                label = f"Published: {sweep.published.score:g}"
+                axis.plot(best, sweep.published.score, "*", color="red", markersize=11, label=label)
         axis.set_title(protocol.capitalize())
     measure = "Recall and UAR" if sweep.by_class else METRIC_TITLES[sweep.metric]
     axes[0].set_ylabel(f"{measure} (%), with 95% interval")

@@ -8,12 +8,18 @@ from typing import Any
 
 import pandas as pd
 
-from seqkern.evaluation.results import METRIC_COLUMNS, METRIC_TITLES, read_results
+from seqkern.evaluation.results import (
+    AGAINST_THE_REST,
+    FOLD_RANGE,
+    METRIC_COLUMNS,
+    METRIC_TITLES,
+    read_results,
+)
 from seqkern.papers.config import Table
 from seqkern.report.sheet import Sheet, number, save_sheets, with_interval
 
-_SCORES = [*METRIC_COLUMNS["accuracy"], *METRIC_COLUMNS["uar"]]
-_SETTINGS = {"paper": "the paper's settings", "defaults": "the library's defaults"}
+_SCORES = [*METRIC_COLUMNS["accuracy"], *METRIC_COLUMNS["uar"], *FOLD_RANGE]
+_SETTINGS = {"paper": "our reading", "defaults": "the library's defaults"}
 
 
 def table_numbers(name: str, table: Table, scores: pd.DataFrame) -> pd.DataFrame:
@@ -25,7 +31,8 @@ def table_numbers(name: str, table: Table, scores: pd.DataFrame) -> pd.DataFrame
         for column in row.columns or table.columns:
             prefix = _prefix(table, column)
             score = by_experiment.loc[f"{name}/{row_name}", column]
-            line |= {prefix + field: score[field] for field in [*_SCORES, "protocol"]}
+            fields = [*_SCORES, *AGAINST_THE_REST * table.against_the_rest, "protocol"]
+            line |= {prefix + field: score[field] for field in fields}
             line |= {"corpus": score["corpus"], f"{prefix}settings": table.columns[column].settings}
             if table.dimensions:
                 line["dimension"] = int(score["dimension"])
@@ -51,11 +58,12 @@ def table_sheet(name: str, table: Table, scores: pd.DataFrame) -> Sheet:
         cells = wide[order].set_axis([f"{group}: {field}" for field, group in order], axis=1)
         labels = cells.index.to_frame()
     rows = [[*label, *values] for label, values in zip(labels.to_numpy(), cells.to_numpy(), strict=True)]
-    notes = [f"{METRIC_TITLES[table.metric]} in per cent, with 95% intervals from resampling speakers."]
+    measure = "Scores" if table.against_the_rest else METRIC_TITLES[table.metric]
+    notes = [f"{measure} in per cent, with 95% intervals."]
     if table.published_on:
         notes.append(f"Published figures are for {table.published_on}.")
     notes = [" ".join([*notes, table.note]).strip(), *_choices(name, table, scores)]
-    title = f"{table.title}. Corpus: {numbers['corpus'].iloc[0]}"
+    title = f"{table.title}, on {numbers['corpus'].iloc[0]}"
     return Sheet(title, [*labels, *cells], rows, labels.shape[1], notes)
 
 
@@ -76,15 +84,23 @@ def _shown_columns(table: Table, numbers: pd.DataFrame) -> dict[str, list[str]]:
             continue
         protocol = numbers[f"{prefix}protocol"].dropna().iloc[0]
         title = _column_title(protocol, column.settings) if settings_differ else protocol.capitalize()
-        values = numbers[[prefix + field for field in METRIC_COLUMNS[table.metric]]]
-        shown[title] = [with_interval(*line) for line in values.to_numpy()]
+        if table.against_the_rest:
+            if not prefix:
+                values = numbers[AGAINST_THE_REST].to_numpy()
+                shown[f"{title}: each against the rest"] = [with_interval(*line) for line in values]
+            title += f": {METRIC_TITLES[table.metric]}"
+        values = numbers[[prefix + field for field in METRIC_COLUMNS[table.metric]]].to_numpy()
+        shown[title] = [with_interval(*line) for line in values]
+        if not prefix and protocol.startswith("random"):
+            shown["Range of the splits"] = [
+                f"{low:.0f}–{high:.0f}" for low, high in numbers[FOLD_RANGE].to_numpy()
+            ]
         if table.corpus == "letters" and table.metric == "accuracy":  # AN4's classes are far from even.
             shown[f"UAR with {_SETTINGS[column.settings]}"] = [
                 number(value, ".1f") for value in numbers[f"{prefix}uar"]
             ]
-        if f"{prefix}best_on_test" in numbers:
-            best = numbers[f"{prefix}best_on_test"]
-            shown[f"Best on test ({protocol.partition(',')[0]})"] = [number(value, ".1f") for value in best]
+        if not prefix and "best_on_test" in numbers:
+            shown["Best on test"] = [number(value, ".1f") for value in numbers["best_on_test"]]
     return shown
 
 
@@ -98,12 +114,12 @@ def _choices(name: str, table: Table, scores: pd.DataFrame) -> list[str]:
             means = pd.DataFrame([fold["components kept"] for fold in folds]).mean()
             kept = ", ".join(f"{label} {mean:.1f}" for label, mean in means.items())
             notes.append(f"{row.cells[0]} components kept, mean of the folds: {kept}.")
-        elif row.best_of and folds[0]:
+        elif folds[0] and all("." in key for key in folds[0]):  # A search names the step of each choice.
             picks = Counter(
                 ", ".join(f"{k.rpartition('.')[2]} {v}" for k, v in fold.items()) for fold in folds
             )
             counted = "; ".join(f"{pick} ({count} of {len(folds)})" for pick, count in picks.most_common())
-            notes.append(f"{row.cells[0]} chose, in the first column: {counted}.")
+            notes.append(f"{', '.join(row.cells)}: {counted}.")
     return notes
 
 

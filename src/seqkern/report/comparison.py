@@ -11,10 +11,10 @@ from seqkern.core.folds import Fold
 from seqkern.core.messages import say_notes
 from seqkern.data.combining import with_folds
 from seqkern.data.corpus import Corpus
+from seqkern.evaluation.intervals import SIGNIFICANCE
 from seqkern.evaluation.ranking import break_down, confusions, rank
 from seqkern.evaluation.results import METRIC_COLUMNS, METRIC_TITLES, pooled_results
 from seqkern.evaluation.score_table import ScoreTable
-from seqkern.evaluation.statistics import SIGNIFICANCE
 from seqkern.io.files import write_text
 from seqkern.io.output_folders import publishing
 from seqkern.io.tables import write_csv
@@ -193,7 +193,7 @@ class Evaluation:
         n_speakers = self.predictions["speaker"].nunique()
         unit = "speaker" if n_speakers > 1 else "sequence"
         note = (
-            f"Per cent, with 95% intervals from resampling {unit}s. UAR is the mean of the classes' recalls. p is for "
+            f"Per cent, with 95% intervals over {unit}s. UAR is the mean of the classes' recalls. p is for "
             f"the difference in {METRIC_TITLES[self.metric]} from the first method, swapping results by {unit}, with "
             "Holm's correction. Seconds cover all folds. The best of several scores is a little optimistic."
         )

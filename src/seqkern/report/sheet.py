@@ -8,12 +8,7 @@ import pandas as pd
 
 from seqkern.io.files import write_text
 from seqkern.io.tables import write_csv
-
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}", "–": "--", "−": "$-$", "\n": " "}
-)
+from seqkern.report.latex import latex_table
 
 
 @dataclass
@@ -34,21 +29,8 @@ class Sheet:
             + "\n"
         )
 
-    def latex(self) -> str:
-        header, *rows = (
-            " & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in [self.header, *self.rows]
-        )
-        lines = [
-            "% Needs the packages booktabs and adjustbox.",
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{' '.join([self.title + '.', *self.notes]).translate(_LATEX)}}}",
-            r"\begin{adjustbox}{max width=\linewidth}",
-            rf"\begin{{tabular}}{{{'l' * self.n_labels}{'r' * (len(self.header) - self.n_labels)}}}",
-            *[r"\toprule", header, r"\midrule", *rows, r"\bottomrule"],
-            *[r"\end{tabular}", r"\end{adjustbox}", r"\end{table}"],
-        ]
-        return "\n".join(lines) + "\n"
+    def latex(self, label: str = "") -> str:
+        return latex_table(self.title, label, [self.header, *self.rows], self.n_labels, self.notes)
 
     def text(self) -> str:
         """Aligned columns, for a terminal."""
@@ -62,9 +44,10 @@ class Sheet:
 
 
 def save_sheets(sheets: list[Sheet], numbers: pd.DataFrame, csv_file: Path) -> None:
-    """Write the numbers as CSV, and the sheets beside them as .md and .tex."""
+    """Write the numbers as CSV, and the sheets beside them as .md and .tex, labelled by the file's name."""
     write_text(csv_file.with_suffix(".md"), "\n".join(sheet.markdown() for sheet in sheets))
-    write_text(csv_file.with_suffix(".tex"), "\n".join(sheet.latex() for sheet in sheets))
+    labels = [csv_file.stem + f"-{number}" * (number > 1) for number in range(1, len(sheets) + 1)]
+    write_text(csv_file.with_suffix(".tex"), "\n".join(map(Sheet.latex, sheets, labels)))
     write_csv(numbers, csv_file)
 
 
@@ -74,6 +57,10 @@ def with_interval(value: float, low: float, high: float) -> str:
 
 def number(value: float, form: str = "g") -> str:
     return "–" if pd.isna(value) else format(value, form)
+
+
+def signed(value: float, form: str = "+.1f") -> str:
+    return number(value, form).replace("-", "−")
 
 
 def p_value(p: float) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from seqkern.core.keys import file_states
+from seqkern.data.adapting import with_cohorts
 from seqkern.data.corpus import save_corpus
 from seqkern.data.loading import load_corpus
 from seqkern.io.files import write_text
@@ -12,6 +13,7 @@ from seqkern.io.files import write_text
 
 def prepare_corpus(spec: dict[str, Any], listing: Path) -> None:
     corpus = load_corpus(spec["data"], isolet=spec["isolet"])
+    corpus = with_cohorts(corpus, spec["cohorts"]) if spec["cohorts"] else corpus
     print(corpus.describe())
     # The next run compares these, and reads the corpus again if a recording was replaced.
     write_text(listing.with_suffix(".sources"), json.dumps(file_states(corpus.sources)))
