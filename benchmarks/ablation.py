@@ -4,7 +4,8 @@
 
 The variants share the whole recipe's vectors in each fold, and are fitted from Gram matrices with the penalty and
 weights that tuning starts from. So they compare with the row "starting weights". Seconds are those of making one
-view alone, in the first fold. For series, give `series` as the corpus: the score is then the mean of 22 sets.
+view alone, in the first fold. For series, give `series` as the corpus: the score is then the mean of 22 sets. A corpus's
+name with `-frames` after it gives `auto` its MFCCs as ready-made frames, which get the kernels for series.
 """
 
 import sys
@@ -49,7 +50,7 @@ def variants(svm: seqkern.KernelSumSVM, train: list, y: Array, test: list) -> di
         rows = svm._scaled(np.array([record.data[name] for record in train + test], np.float32), name)
         grams[name] = np.float32(svm.priors.get(name, 1)) * (rows @ rows[: len(train)].T)
     targets = np.searchsorted(svm.classes_, y)
-    goals, weights = svm._goals(targets), svm._weights(train, targets, svm.class_weight)
+    goals, weights = svm._goals(targets), svm._penalties(train, targets)
 
     def answers(kept: list[str], rows: Array) -> Array:
         gram = (
@@ -93,12 +94,22 @@ def measure_named(name: str) -> pd.DataFrame:
         sets = [seqkern.load_corpus(folder) for folder in folders if folder.name != "Covid3Month"]
         tables = [measure(corpus, "given", "accuracy", "accuracy") for corpus in sets]
         return (sum(tables) / len(tables)).assign(protocol="given", metric="accuracy")
+    if name.endswith("-frames"):
+        audio = load_named(name.removesuffix("-frames"))
+        frames = [
+            seqkern.Frames(record.data) for record in seqkern.MFCC(deltas=0).fit_transform(audio.sequences())
+        ]
+        corpus, metric = (
+            seqkern.make_corpus(frames, audio.labels, audio.table["speaker"]),
+            CORPORA[audio.name][1],
+        )
+        return measure(corpus, "speaker-folds", metric).assign(protocol="speaker-folds", metric=metric)
     protocol, metric = CORPORA[name]
     return measure(load_named(name), protocol, metric).assign(protocol=protocol, metric=metric)
 
 
 if __name__ == "__main__":
-    for corpus_name in sys.argv[1:] or [*CORPORA, "series"]:
+    for corpus_name in sys.argv[1:] or [*CORPORA, "series", "emodb-frames", "an4-eset-frames"]:
         table = measure_named(corpus_name).round(1).assign(corpus=corpus_name).reset_index(names="variant")
         write_csv(table, RESULTS / f"ablation_{corpus_name}.csv")
         print(table.to_string(index=False), flush=True)

@@ -1,15 +1,18 @@
 # The public names. Model files store those of estimators: a class may move, but its name must stay.
+from seqkern.api.embedding import embed as embed
 from seqkern.api.evaluating import evaluate as evaluate
 from seqkern.api.predicting import predict as predict
 from seqkern.api.scoring import Score as Score
 from seqkern.api.scoring import score as score
 from seqkern.api.training import train as train
 from seqkern.classifiers.chance import Chance as Chance
+from seqkern.classifiers.chance import MeanValue as MeanValue
 from seqkern.classifiers.dtw import DTWClassifier as DTWClassifier
 from seqkern.classifiers.gmm import GMMClassifier as GMMClassifier
 from seqkern.classifiers.gmm import VariationalGMMClassifier as VariationalGMMClassifier
 from seqkern.classifiers.hmm import DiscreteHMMClassifier as DiscreteHMMClassifier
 from seqkern.classifiers.hmm import GaussianHMMClassifier as GaussianHMMClassifier
+from seqkern.classifiers.kernel_sum_ridge import KernelSumRidge as KernelSumRidge
 from seqkern.classifiers.kernel_sum_svm import KernelSumSVM as KernelSumSVM
 from seqkern.classifiers.nearest import NearestFrameClassifier as NearestFrameClassifier
 from seqkern.classifiers.nearest import VQClassifier as VQClassifier
@@ -48,8 +51,9 @@ from seqkern.embeddings.supervectors import Supervector as Supervector
 from seqkern.embeddings.views import Views as Views
 from seqkern.engine.adapted import Adapted as Adapted
 from seqkern.engine.model import Model as Model
-from seqkern.engine.model import load_model as load_model
-from seqkern.engine.model import save_model as save_model
+from seqkern.engine.model_files import load_model as load_model
+from seqkern.engine.model_files import save_model as save_model
+from seqkern.engine.regression_model import RegressionModel as RegressionModel
 from seqkern.engine.search import Search as Search
 from seqkern.features.base import BaseFrontEnd as BaseFrontEnd
 from seqkern.features.descriptors import Descriptors as Descriptors

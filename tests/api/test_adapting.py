@@ -77,7 +77,7 @@ def test_it_is_refused_where_the_label_belongs_to_the_speaker():
 
 
 def test_the_command_reads_the_column_from_the_manifest(command, models, monkeypatch):
-    monkeypatch.setattr("seqkern.api.predicting._BATCH_SEQUENCES", 10)
+    monkeypatch.setattr("seqkern.api.batches._BATCH_SEQUENCES", 10)
     X, _, names = speakers(3, 1)
     order = np.random.default_rng(0).permutation(len(X))
     for row in order:

@@ -81,6 +81,12 @@ CHOOSING = [
     (["--seed", "3"], {"seed": 3}),
     (["--adapt", "speaker"], {"adapt": "speaker"}),
 ]
+TWO = (
+    ["--map", "c=a", "--positive", "b", "--sensitivity", "0.9"],
+    {"relabel": {"c": "a"}, "positive": "b", "sensitivity": 0.9},
+)
+CHOOSING += [TWO, (["--regress", "size", "-m", "mean-svm"], {"regress": "size", "method": "mean-svm"})]
+PER_AND_REJECT = ["--per", "take", "--reject", "0.3"], {"per": "take", "reject": 0.3}, "sheet.csv"
 
 
 def on(data, cases):
@@ -96,11 +102,12 @@ CASES = {
         (["--protocol", "leave-one-speaker-out"], {"protocol": "leave-one-speaker-out"}, "split.csv"),
         (["--test", "data/late.csv"], {"test": "data/late.csv"}, "early.csv"),
         (["--by", "site", "--cores", "1"], {"by": ["site"], "cores": 1}, "sheet.csv"),
+        (["--per", "take", "--explain"], {"per": "take", "explain": True}, "sheet.csv"),
         # Python runs in its own process here, so this also shows that jobs give the same results.
         (["--profile", "mine"], {}, "early.csv"),
     ],
     "train": [*READING, *on("split.csv", [*CHOOSING, (["--all-rows"], {"all_rows": True})])],
-    "predict": [*READING, (["--json", "--plugin", "mine"], {}, "sheet.csv")],
+    "predict": [*READING, PER_AND_REJECT, (["--json", "--plugin", "mine"], {}, "sheet.csv")],
     "score": [
         *(case for case in READING if "--folders-are-classes" not in case[0]),
         (
@@ -110,6 +117,7 @@ CASES = {
         ),
         (["--by", "site", "--plugin", "mine"], {"by": "site"}, "split.csv"),
         (["--all-rows"], {"all_rows": True}, "split.csv"),
+        PER_AND_REJECT,
     ],
 }
 
@@ -165,6 +173,8 @@ def project(request, letters, tmp_path_factory):
         }
     )
     sheet["other"] = sheet["label"].map({"a": "b", "b": "a", "c": "a"})
+    sheet["size"] = [str(row % 5) for row in range(len(sheet))]
+    sheet["take"] = sheet["speaker"] + sheet["label"]
     sheet["path"] = [
         f"files/{r.speaker}/{r.label}_{r.Index}{Path(table['path'][0]).suffix}" for r in sheet.itertuples()
     ]
@@ -219,7 +229,12 @@ def test_no_option_is_left_out(name):
     options = [
         p.opts for p in typer.main.get_command(app).commands[name].params if p.opts[0].startswith("--")
     ]
-    tested = {"--out", *(word for arguments, *_ in CASES[name] for word in arguments)}
+    # The model here has three classes. test_decisions.py scores one of two.
+    tested = {
+        "--out",
+        *["--positive"] * (name == "score"),
+        *(word for arguments, *_ in CASES[name] for word in arguments),
+    }
     assert [spellings for spellings in options if not tested & set(spellings)] == []
     assert name != "evaluate" or "profile" in inspect.signature(seqkern.evaluate).parameters
 
@@ -231,7 +246,7 @@ def test_evaluate(command, tmp_path, arguments, keywords, data):
     result = seqkern.evaluate(f"data/{data}", methods=keywords.pop("method", "vq"), **keywords)
     summary = pd.read_csv(tmp_path / "summary.csv").drop(columns="seconds")
     pd.testing.assert_frame_equal(summary, result.summary.drop(columns="seconds"), check_dtype=False)
-    predictions = read_csv(tmp_path / "predictions.csv", ["fold", "margin"])[list(result.predictions)]
+    predictions = read_csv(tmp_path / "predictions.csv", result.predictions.select_dtypes("number").columns)
     pd.testing.assert_frame_equal(predictions, result.predictions, check_dtype=False, atol=2e-4)
     assert all(note in printed.err for note in result.notes)
     assert ("jobs done" in printed.err) == ("--profile" in arguments)

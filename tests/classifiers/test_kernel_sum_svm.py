@@ -38,7 +38,9 @@ def test_conjugate_gradients_reach_the_exact_solution():
     rows, goals, penalties = rng.normal(size=(50, 20)), rng.normal(size=(50, 3)), rng.uniform(1, 5, 50)
     blocks = np.split(rows.astype(np.float32), [7, 30])
     expected = np.linalg.solve(rows @ rows.T + 1 + np.diag(1 / penalties), goals)
-    np.testing.assert_allclose(solve_exactly(blocks, goals, penalties), expected, atol=1e-3)
+    np.testing.assert_allclose(
+        solve_exactly(np.vstack(blocks) @ np.vstack(blocks).T, goals, penalties), expected, atol=1e-3
+    )
     # The rows are rounded to bytes, which keeps two digits.
     assert np.linalg.norm(solve_iteratively(blocks, goals, penalties) - expected) < 0.02 * np.linalg.norm(
         expected

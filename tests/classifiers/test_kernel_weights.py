@@ -17,12 +17,13 @@ def setting(n_groups):
 @pytest.mark.parametrize("n_groups", [4, 30])
 def test_held_out_scores_are_those_of_refitting_without_each_group(n_groups):
     problem, grams = setting(n_groups)
-    gram, expected = 5 * grams.sum(axis=0).astype(float) + 1, np.empty((45, 3))
+    # A huge constant leaves the intercept free.
+    gram, expected = 5 * grams.sum(axis=0).astype(float) + 1e6, np.empty((45, 3))
     for group in np.unique(problem.groups):
         out = problem.groups == group
         dual = np.linalg.solve(gram[~out][:, ~out] + np.diag(1 / problem.weights[~out]), problem.goals[~out])
         expected[out] = gram[out][:, ~out] @ dual
-    np.testing.assert_allclose(problem.scores(gram - 1), expected, atol=1e-8)
+    np.testing.assert_allclose(problem.scores(gram - 1e6), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("n_groups", [4, 30])

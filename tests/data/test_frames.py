@@ -107,7 +107,7 @@ def test_a_uea_problem_is_a_split_and_survives_a_manifest(tmp_path):
             "#0: holds NaN.*\n.*#1: its dimensions differ.*\n.*#2: .*not a number",
         ),
         (TS_HEADER.replace("Stamps false", "Stamps true"), "time stamps"),
-        ("@targetLabel true\n@data\n", "regression"),
+        ("@targetLabel true\n@data\n1,2:0.5\n", "regression"),
         ("let x = 1;", "no @data"),
     ],
 )

@@ -13,7 +13,7 @@ import seqkern
 from seqkern import SeqkernError, Utterance
 from seqkern.classifiers import gram_svm, kernel_sum_svm, score_svm
 from seqkern.core.folds import held_out_groups, inner_folds
-from seqkern.engine import model, search
+from seqkern.engine import engine, search
 
 
 class Witness(seqkern.Chance):
@@ -22,7 +22,7 @@ class Witness(seqkern.Chance):
     seen = {}
 
     def _fit(self, X, targets):
-        self.seen["fit"] = {(record.speaker, record.onset) for record in X}
+        self.seen.setdefault("fit", set()).update((record.speaker, record.onset) for record in X)
         super()._fit(X, targets)
 
     def _scores(self, X):
@@ -64,7 +64,7 @@ def test_every_inner_fold_keeps_speakers_and_copies_together(name, known, monkey
         return left_out
 
     monkeypatch.setattr(kernel_sum_svm, "held_out_groups", watched_groups)
-    for module in (gram_svm, score_svm, model, search):
+    for module in (gram_svm, score_svm, engine, search):
         monkeypatch.setattr(module, "inner_folds", watched)
     records = [
         Utterance(X[row % len(X)], speaker=None if known == "copies" else speakers[row], onset=row)
@@ -97,7 +97,7 @@ def test_steps_that_methods_share_are_fitted_once_a_fold(monkeypatch):
     fits, fit = [], seqkern.Codebook.fit
     monkeypatch.setattr(seqkern.Codebook, "fit", lambda *arguments: fits.append(1) or fit(*arguments))
     seqkern.evaluate(*strokes(), methods=["dhmm", "chance", "string-svm"])
-    assert len(fits) == 4
+    assert len(fits) == 4 + 2 * 4, "and once for each method's inner fold"
 
 
 @pytest.mark.parametrize("name", ["string-svm", "score-vector-svm", "supervector-svm"])
@@ -183,4 +183,4 @@ class WatchedFolds(GroupKFold):
 def test_a_scikit_learn_splitter_is_given_the_speakers(method, monkeypatch):
     monkeypatch.setattr(WatchedFolds, "sizes", [])
     assert seqkern.evaluate(*strokes(), methods=[method]).summary["uar"][0] == 100
-    assert WatchedFolds.sizes == [3] * 4
+    assert WatchedFolds.sizes == [3, 2] * 4, "each fold, and its inner fold"

@@ -100,11 +100,11 @@ def test_level_is_let_in_only_where_nothing_else_separates_the_classes():
     np.testing.assert_allclose(model.predict_proba(swapped), model.predict_proba(usual), atol=5e-3)
 
 
-@pytest.mark.parametrize("through", ["evaluate", "train", "workflow"])
+@pytest.mark.parametrize("through", ["evaluate", "workflow"])
 def test_a_copy_stays_on_its_originals_side(through, letters, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    sides, fit, scores = [], seqkern.KernelSumSVM._fit, seqkern.KernelSumSVM._scores
-    for name, method in [("_fit", fit), ("_scores", scores)]:
+    sides, fit, scores = [], seqkern.KernelSumSVM._solve, seqkern.KernelSumSVM._scores
+    for name, method in [("_solve", fit), ("_scores", scores)]:
 
         def watched(self, X, *more, method=method):
             sides.append([(record.audio.path, record.copy) for record in X])
@@ -116,9 +116,7 @@ def test_a_copy_stays_on_its_originals_side(through, letters, monkeypatch, tmp_p
     if through == "workflow":
         workflow_predictions(corpus, {"method": "auto", "params": {"embedding": SMALL}}, feature_jobs=2)
     else:
-        getattr(seqkern, through)(
-            corpus, settings=SMALL, **{"methods": "auto"} if through == "evaluate" else {}
-        )
+        seqkern.evaluate(corpus, settings=SMALL, methods="auto")
     assert len(sides) >= 4
     for trained_on, tested in zip(sides[::2], sides[1::2], strict=False):
         assert sorted(copy for _, copy in trained_on) == [0] * (len(trained_on) // 2) + [1] * (

@@ -8,7 +8,7 @@ from toy import NEED_AUDIO, ON_FRAMES, strokes
 
 import seqkern
 from seqkern import SeqkernError, Utterance
-from seqkern.methods.foreign import class_scores
+from seqkern.methods.foreign import scores_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 every_learner = pytest.mark.parametrize("name", [name for name in ON_FRAMES if name != "chance"])
@@ -21,7 +21,7 @@ SETTINGS = defaultdict(dict, {"supervector-svm": {"n_components": 1}})
 
 def accuracy(name, X, y, test, truth):
     pipeline = seqkern.make_method(name, **SETTINGS[name]).fit(X, y)
-    assert np.isfinite(class_scores(pipeline, test)).all()
+    assert np.isfinite(scores_of(pipeline, test)).all()
     return np.mean(pipeline.predict(test) == truth)
 
 
@@ -46,7 +46,7 @@ def test_sequences_of_one_frame_and_of_100_000(name):
     X, y, _ = strokes()
     pipeline = seqkern.make_method(name).fit([X[0][:1], X[1][:2], *X[2:]], y)
     long = np.repeat(X[20], 100_000 // len(X[20]) + 1, axis=0)
-    assert np.isfinite(class_scores(pipeline, [X[5][:1], X[5][:2], long])).all()
+    assert np.isfinite(scores_of(pipeline, [X[5][:1], X[5][:2], long])).all()
     assert pipeline.predict([X[20]]) == y[20]
 
 

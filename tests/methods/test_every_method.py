@@ -12,7 +12,7 @@ import seqkern
 from seqkern import Utterance
 from seqkern.core.records import take
 from seqkern.io import audio
-from seqkern.methods.foreign import class_scores
+from seqkern.methods.foreign import scores_of
 
 
 @pytest.fixture(scope="module")
@@ -40,21 +40,19 @@ def test_library_workflow_and_saved_file_agree(fitted, corpus, tmp_path, monkeyp
     method, pipeline, test = fitted
     monkeypatch.chdir(tmp_path)
     seqkern.save_model(pipeline, "model")
-    np.testing.assert_array_equal(
-        class_scores(seqkern.load_model("model"), test), class_scores(pipeline, test)
-    )
+    np.testing.assert_array_equal(scores_of(seqkern.load_model("model"), test), scores_of(pipeline, test))
     from_workflow = workflow_predictions(corpus, method)
     assert from_workflow["predicted"].tolist() == pipeline.predict(test).tolist()
 
 
 def test_a_sequence_is_classified_alone(fitted):
     _, pipeline, test = fitted
-    scores = class_scores(pipeline, test)
+    scores = scores_of(pipeline, test)
     close = {"rtol": 1e-3, "atol": 1e-3 * np.ptp(scores)}
     disguised = [replace(item, speaker="someone else", onset=0.01) for item in test]
-    np.testing.assert_array_equal(class_scores(pipeline, disguised), scores)
-    np.testing.assert_allclose(class_scores(pipeline, test[::-1])[::-1], scores, **close)
-    np.testing.assert_allclose(class_scores(pipeline, take(test, [5])), scores[[5]], **close)
+    np.testing.assert_array_equal(scores_of(pipeline, disguised), scores)
+    np.testing.assert_allclose(scores_of(pipeline, test[::-1])[::-1], scores, **close)
+    np.testing.assert_allclose(scores_of(pipeline, take(test, [5])), scores[[5]], **close)
 
 
 def test_the_workflow_learns_nothing_from_the_test_fold(fitted, corpus, tmp_path, monkeypatch):
@@ -76,7 +74,7 @@ def test_digital_silence_inside_a_clip_and_a_clip_of_one_frame_score_finitely(fi
     _, pipeline, test = fitted
     samples = audio.samples_of(test[0], 16000)
     clips = [np.insert(samples, len(samples) // 2, np.zeros(8000)), samples[2000:2100]]
-    assert np.isfinite(class_scores(pipeline, [Utterance(clip) for clip in clips])).all()
+    assert np.isfinite(scores_of(pipeline, [Utterance(clip) for clip in clips])).all()
 
 
 @pytest.mark.parametrize("name", ["dhmm", "cdhmm"])

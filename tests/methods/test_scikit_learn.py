@@ -12,6 +12,7 @@ from seqkern.methods.catalogue import find_method
 
 STEPS = [step.model_dump() for step in find_method("gmm").steps]
 REQUIRED = {"Model": {"steps": STEPS}, "Search": {"steps": STEPS, "grid": {}}, "Adapted": {"step": STEPS[-1]}}
+REQUIRED["RegressionModel"] = REQUIRED["Model"]
 # The checks that don't feed an estimator a matrix. Those that take one get the whole suite in their own tests.
 CHECKS = [
     estimator_checks.check_estimator_cloneable,

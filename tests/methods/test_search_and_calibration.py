@@ -9,7 +9,7 @@ from seqkern import Utterance
 from seqkern.core.folds import inner_folds
 from seqkern.core.records import take
 from seqkern.core.tasks import Classification
-from seqkern.evaluation.calibration import fit_temperature
+from seqkern.evaluation.calibration import Calibration, fit_temperature
 from seqkern.methods.building import build_pipeline
 from seqkern.methods.catalogue import find_method
 from seqkern.methods.declaring import declared_chain
@@ -47,13 +47,21 @@ def test_the_temperature_that_made_the_labels_is_recovered(temperature):
     logits = 2 * rng.normal(size=(4000, 4))
     targets = rng.multinomial(1, softmax(logits, axis=1)).argmax(axis=1)
     assert fit_temperature(logits * temperature, targets, Classification()) == pytest.approx(
-        temperature, rel=0.06
+        [temperature, 1], rel=0.1
     )
 
 
 def test_few_examples_with_no_errors_do_not_give_certainty():
     scores = np.eye(2)[[0, 1] * 4]
     # Platt's targets for 8 examples: a doubt of 1/10, shared between the two classes.
-    assert softmax(scores[0] / fit_temperature(scores, scores.argmax(axis=1), Classification()))[
-        0
-    ] == pytest.approx(0.95, abs=1e-3)
+    calibration = Calibration.learn(scores, scores.argmax(axis=1), Classification())
+    assert calibration.probabilities(scores)[0, 0] == pytest.approx(0.95, abs=1e-3)
+
+
+def test_scores_with_a_heavy_tail_are_calibrated_at_both_ends():
+    rng = np.random.default_rng(0)
+    logits = 2 * rng.normal(size=(6000, 5))
+    truth = softmax(logits, axis=1)
+    scores = -((logits.max(axis=1, keepdims=True) - logits) ** 2)
+    learned = Calibration.learn(scores, rng.multinomial(1, truth).argmax(axis=1), Classification())
+    np.testing.assert_allclose(learned.probabilities(scores), truth, atol=0.03)

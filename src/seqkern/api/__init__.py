@@ -1,1 +1,1 @@
-"""`evaluate`, `train`, `predict` and `score`. The commands of those names only parse and print."""
+"""`evaluate`, `train`, `predict`, `score` and `embed`. The commands of those names only parse and print."""

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import Fold
 from seqkern.core.keys import forget_sources
-from seqkern.core.messages import log, say_notes
+from seqkern.core.messages import command_line, log, say_notes
 from seqkern.core.parameters import seed_of
 from seqkern.core.protocols import Metric, Protocol, ProtocolKind
 from seqkern.core.schema import validate
@@ -21,14 +21,20 @@ from seqkern.data.combining import across
 from seqkern.data.corpus import Corpus
 from seqkern.data.memory import COLUMN_OPTIONS, as_corpus
 from seqkern.data.options import TEST_PREFIX
+from seqkern.data.pooling import check_pools_whole, for_pooling, pools_of
 from seqkern.data.splitting import make_folds
+from seqkern.data.targets import Regress, check_targets_vary, target_names
+from seqkern.engine import explaining
 from seqkern.engine.engine import Cache, Engine
-from seqkern.engine.nodes import Node, last_node
+from seqkern.engine.nodes import INNER_FOLDS, Node, last_node
 from seqkern.evaluation.advice import caveats, checked_columns, default_protocol
+from seqkern.evaluation.answers import Question
+from seqkern.evaluation.confounds import check_confounds, confound_notes
 from seqkern.evaluation.score_table import ScoreTable
+from seqkern.evaluation.two_classes import positive_class
 from seqkern.io.output_folders import WORK_FOLDER, publishing
 from seqkern.io.store import Store
-from seqkern.methods.catalogue import DEFAULT_COMPARISON
+from seqkern.methods.catalogue import DEFAULT_COMPARISON, DEFAULT_REGRESSIONS, settings_of
 from seqkern.methods.choosing import choose_methods
 from seqkern.methods.declaring import declared_chain
 from seqkern.report.comparison import Evaluation
@@ -51,6 +57,11 @@ def evaluate(
     test: Any = None,
     by: str | Sequence[str] = (),
     adapt: str | None = None,
+    regress: Regress = None,
+    per: str | None = None,
+    positive: str | None = None,
+    sensitivity: float | None = None,
+    explain: bool = False,
     sample_rate: int | None = None,
     seed: int = 0,
     cores: int | None = None,
@@ -92,6 +103,17 @@ def evaluate(
     adapt : str, optional
         A column, usually "speaker". Each test sequence is then classified with the help of the other, unlabelled
         sequences that have its value. Labels that are a property of the speaker are refused.
+    regress : str, list of str or True, optional
+        Predict numbers: the columns of these names, or with True, `y`, which may have a column for each target.
+        Methods are then ranked by CCC, and the default is "auto", "mean-svm" and "chance", which gives the mean.
+    per : str, optional
+        A column, usually "speaker". The sequences that share a value get one decision, and count once.
+    positive : str, optional
+        Of two classes, the one whose recall is the sensitivity. By default it is the rarer.
+    sensitivity : float, optional
+        Decide by a threshold that gives this share of `positive`, as chosen on each fold's training side.
+    explain : bool, default=False
+        Find which features the best method relies on, and its learning curve. That fits it several more times.
     sample_rate : int, optional
         The rate of audio that is given as plain arrays, in Hz.
     seed : int, default=0
@@ -129,50 +151,79 @@ def evaluate(
     }
     if own and test is None:
         raise SeqkernError("Options that start with test say how to read --test, which is not given.")
-    corpus = as_corpus(X, y, groups, sample_rate=sample_rate, **reading)
+    targets = target_names(regress, y)
+    corpus = as_corpus(X, y, groups, sample_rate=sample_rate, targets=targets, **reading)
+    check_targets_vary(corpus)
     notes: list[str] = []
     if test is not None:
-        corpus, notes = across(corpus, _test_corpus(test, sample_rate, reading, own))
+        corpus, notes = across(corpus, _test_corpus(test, sample_rate, targets, reading, own))
+    asked: dict[str, Any] = {"settings": settings, "grid": grid, "config": config, "metric": metric}
     chosen = choose_methods(
-        methods, DEFAULT_COMPARISON, settings=settings, grid=grid, config=config, metric=metric
+        methods, DEFAULT_REGRESSIONS if targets else DEFAULT_COMPARISON, regress=bool(targets), **asked
     )
+    named = positive_class(corpus.labels, positive, sensitivity)
+    question = Question(per, None if positive is None else named, sensitivity)
     corpus = for_adapting(corpus, adapt) if adapt else corpus
-    by = checked_columns(corpus.table, by)
+    corpus = for_pooling(corpus, per) if per else corpus
+    by = checked_columns(corpus, by, per)
     kind = "given" if test is not None else protocol or default_protocol(corpus.table)
     rule = validate(Protocol, {"kind": kind, "n_folds": n_folds, "seed": seed_of(seed)}, "The protocol")
     folds = make_folds(corpus.table, rule)
-    notes += caveats(corpus.table, rule, folds)
+    if per:
+        check_pools_whole(pools_of(corpus, per), folds, per)
+    confounds = check_confounds(corpus, folds)
+    notes = [*confound_notes(confounds), *notes, *caveats(corpus.table, rule, folds)]
     notes += adapting_notes(corpus, adapt) if adapt else adapting_advice(corpus)
-    title = rule.title(len(folds)) + f", adapted by {adapt}" * bool(adapt)
+    title = (
+        rule.title(len(folds)) + f", adapted by {adapt}" * bool(adapt) + f", one decision a {per}" * bool(per)
+    )
     log.info("Protocol: %s", title)
     say_notes(notes, logging.INFO)
 
     forget_sources()
     cached = out is not None
+    # One inner fold is enough for a temperature, but a threshold, an interval or a pool needs every row.
+    n_inner = INNER_FOLDS if targets or per or sensitivity else 1
     nodes = {
-        name: last_node(declared_chain(m, cached, bool(adapt)), rule if cached else None)
+        name: last_node(declared_chain(m, cached, bool(adapt)), rule if cached else None).with_inner_folds(
+            n_inner
+        )
         for name, m in chosen.items()
+    }
+    record = {
+        "command": command_line.get(),
+        "seed": rule.seed,
+        "methods": {name: settings_of(m) for name, m in chosen.items()},
     }
     with nullcontext() if out is None else publishing(Path(out)) as drafts, threadpool_limits(cores):
         work = None if out is None else Path(out, WORK_FOLDER)
         if profile and work:
             run_comparison(corpus, nodes, rule, len(folds), work, profile=profile, cores=cores)
-        scores = _held_out_scores(corpus, nodes, folds, rule.seed, work)
-        result = Evaluation(corpus, scores, folds, title, metric, by, notes)
+        engine = _engine(corpus, folds, rule.seed, work)
+        scores = _held_out_scores(engine, nodes)
+        result = Evaluation(
+            corpus, scores, folds, title, "ccc" if targets else metric, by, notes, question, confounds, record
+        )
+        if explain:
+            log.info("Explaining %s", result.best)
+            best = nodes[result.best].with_inner_folds(0)
+            explaining.explain(_engine(corpus, folds, rule.seed, None), best, scores[result.best], rule.seed)
         if drafts:
             result._write(drafts, Path(out or ""))
     return result
 
 
-def _test_corpus(test: Any, sample_rate: int | None, reading: dict[str, Any], own: dict[str, Any]) -> Corpus:
+def _test_corpus(
+    test: Any, sample_rate: int | None, targets: list[str], reading: dict[str, Any], own: dict[str, Any]
+) -> Corpus:
     """`test`, read as the training data was, but for its `own` options."""
     if isinstance(test, tuple):
         shared = {key: reading[key] for key in reading.keys() & COLUMN_OPTIONS}
-        return as_corpus(*test, sample_rate=sample_rate, **shared | own)
+        return as_corpus(*test, sample_rate=sample_rate, targets=targets, **shared | own)
     if isinstance(test, Corpus):
-        return as_corpus(test, **own)
+        return as_corpus(test, targets=targets, **own)
     try:
-        return as_corpus(test, **reading | own)
+        return as_corpus(test, targets=targets, **reading | own)
     except SeqkernError as error:
         if not any(reading[key] for key in reading.keys() - own.keys()):
             raise
@@ -182,18 +233,19 @@ def _test_corpus(test: Any, sample_rate: int | None, reading: dict[str, Any], ow
         ) from None
 
 
-def _held_out_scores(
-    corpus: Corpus, nodes: dict[str, Node], folds: list[Fold], seed: int, work: Path | None
-) -> dict[str, ScoreTable]:
+def _engine(corpus: Corpus, folds: list[Fold], seed: int, work: Path | None) -> Engine:
     cache = None
     if work:
         # Jobs under a profile leave their scores in folders of their own.
         stored = Store(work / CACHE / "nodes", (work / CACHE / "train").glob("*"))
         cache = Cache(corpus.key, stored, Store(work / RECORDINGS))
-    engine = Engine(
+    return Engine(
         corpus.utterances(), corpus.labels, folds, sample_rate=corpus.sample_rate, seed=seed, cache=cache
     )
-    names = {node.key: name for name, node in nodes.items()}
+
+
+def _held_out_scores(engine: Engine, nodes: dict[str, Node]) -> dict[str, ScoreTable]:
+    folds, names = engine.folds, {node.key: name for name, node in nodes.items()}
     # With None, the bar shows only on a terminal.
     with tqdm(
         total=len(names) * len(folds), leave=False, disable=not log.isEnabledFor(logging.INFO) or None

@@ -1,5 +1,6 @@
 """A trained model's scores on labelled data."""
 
+import html
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,20 +10,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seqkern.api.predicting import as_model, batches, check_suited
+from seqkern.api.batches import as_model, assessments, check_suited
 from seqkern.core.messages import say_notes
-from seqkern.core.records import records_of
+from seqkern.core.records import Array, records_of
 from seqkern.data.adapting import adapting_notes
 from seqkern.data.combining import rows_to_test, without_unknown_labels
 from seqkern.data.corpus import Corpus
 from seqkern.data.memory import as_corpus
+from seqkern.data.pooling import check_one_label
 from seqkern.data.trained import reading_for
-from seqkern.engine.model import Model
+from seqkern.engine.trained import Assessment, TrainedMethod, say_unfamiliar
 from seqkern.evaluation.advice import checked_columns
+from seqkern.evaluation.answers import number_table, pool_names
+from seqkern.evaluation.breakdown import break_down
 from seqkern.evaluation.overlap import overlap_notes
-from seqkern.evaluation.ranking import break_down
-from seqkern.evaluation.results import corpus_title, prediction_table, score_row
+from seqkern.evaluation.pools import Pools
+from seqkern.evaluation.ranking import by_target
+from seqkern.evaluation.results import corpus_title, score_row
 from seqkern.evaluation.score_table import ScoreTable
+from seqkern.evaluation.two_classes import positive_class, two_class_row
 from seqkern.io.inputs import is_path
 from seqkern.io.named_frames import is_dataframe
 
@@ -35,6 +41,8 @@ class Score:
     ----------
     summary : DataFrame
         Accuracy and UAR in per cent, with 95% intervals: one row in all, and one for each value of `by`.
+        For numbers, it has CCC, MAE and RMSE for each target. With `reject`, it has the per cent `answered`, and
+        that among sequences whose labels the model doesn't know.
     predictions : DataFrame
         One row a sequence, with its `label` and what was `predicted`.
     notes : list of str
@@ -51,17 +59,24 @@ class Score:
     predictions: pd.DataFrame
     notes: list[str]
 
+    def _repr_html_(self) -> str:
+        notes = "".join(f"<p>Note: {html.escape(note)}</p>" for note in self.notes)
+        return self.summary.to_html(index=False, na_rep="") + notes
+
     def __repr__(self) -> str:
         return "\n".join([self.summary.to_string(index=False), *(f"Note: {note}" for note in self.notes)])
 
 
 def score(
-    model: Model | str | Path,
+    model: TrainedMethod | str | Path,
     X: Any,
     y: Any = None,
     groups: Any = None,
     *,
     by: str | Sequence[str] = (),
+    per: str | None = None,
+    positive: str | None = None,
+    reject: float | None = None,
     all_rows: bool = False,
     sample_rate: int | None = None,
     **reading: Any,
@@ -80,6 +95,12 @@ def score(
         Their speakers. None, NaN and "" mean that one is unknown.
     by : str or list of str, optional
         Columns of the corpus, such as "speaker", for each of whose values the scores are given as well.
+    per : str, optional
+        A column, usually "speaker". The sequences that share a value get one decision, and count once.
+    positive : str, optional
+        Of two classes, the one whose recall is the sensitivity. With this or `per`, AUC is given too.
+    reject : float, optional
+        Score only what `predict` answers under this share. Labels that the model doesn't know should be refused.
     all_rows : bool, default=False
         Score every row. Otherwise, data that has a test split is scored on that alone.
     sample_rate : int, optional
@@ -99,36 +120,87 @@ def score(
     0  6     100.0
     """
     name, model = Path(model).name if isinstance(model, str | Path) else "model", as_model(model)
+    targets = getattr(model, "targets_", [])
     if is_path(X) or is_dataframe(X):
-        reading = reading_for(model) | reading
+        reading = reading_for(model) | ({"keep_silent": True} if reject else {}) | reading
     elif not isinstance(X, Corpus):
         pairs = zip(model.records(X, sample_rate), records_of(X), strict=True)
         X, sample_rate = [replace(record, speaker=given.speaker) for record, given in pairs], None
-    corpus, notes = as_corpus(X, y, groups, sample_rate=sample_rate, **reading), []
+    corpus, notes = as_corpus(X, y, groups, sample_rate=sample_rate, targets=targets, **reading), []
     check_suited(model, corpus)
-    by = checked_columns(corpus.table, by)
+    by = checked_columns(corpus, by, per)
     if (tested := rows_to_test(corpus)) is not None and not all_rows:
         corpus = corpus.subset(tested)
         notes.append(
             f"Only the {len(corpus):,} rows of the test split are scored. --all-rows scores the others too."
         )
-    classes = model.classes_.astype(str)
-    kept, left_out = without_unknown_labels(corpus.table, classes.tolist())
-    corpus = corpus.subset(kept.to_numpy())
-    notes += (
-        left_out + adapting_notes(corpus, model.adapt) + overlap_notes(model.training_hashes_, corpus.table)
-    )
+    classes: Array = np.arange(len(targets)) if targets else model.classes_.astype(str)
+    if not targets and not reject:
+        kept, left_out = without_unknown_labels(corpus.table, classes.tolist())
+        corpus, notes = corpus.subset(kept.to_numpy()), notes + left_out
+    if per:
+        check_one_label(corpus, per)
+    positive = positive or getattr(model, "positive", None)
+    if positive or (per and not targets):
+        known = (
+            corpus.labels if targets else np.append(corpus.labels[np.isin(corpus.labels, classes)], classes)
+        )
+        positive = positive_class(known, positive)
+    notes += adapting_notes(corpus, model.adapt) + overlap_notes(model.training_hashes_, corpus.table)
     say_notes(notes, logging.INFO)
 
-    probabilities = np.vstack([part for _, part in batches(model, corpus)])
-    held_out = ScoreTable(np.arange(len(corpus)), np.ones(len(corpus), int), classes, probabilities)
-    predictions = prediction_table(corpus.table, held_out).drop(columns=["fold", "margin"])
+    names = pool_names(corpus, per)
+    predictions, chances = _predictions(model, corpus, names, classes, reject, positive)
     summary = pd.DataFrame(
-        [{"model": name} | ({"by": "", "value": "all"} if by else {}) | score_row(predictions)]
+        {"model": name} | target | ({"by": "", "value": "all"} if by else {}) | _scores(part, classes)
+        for target, part in by_target(predictions)
     )
+    judged = _judged(predictions, classes)
     if by:
-        parts = break_down(predictions.assign(method=name), corpus.table, by).rename(
-            columns={"method": "model"}
+        parts = break_down(predictions[judged].assign(method=name), corpus.table.assign(name=names), by)
+        summary = pd.concat([summary, parts.rename(columns={"method": "model"})], ignore_index=True)
+    summary["corpus"] = corpus_title(corpus.title, corpus.synthetic)
+    further = _answered(predictions, classes) if reject else {}
+    if positive:
+        further |= {"positive": positive, **two_class_row(predictions[judged], chances[judged], positive)}
+    return Score(summary.join(pd.DataFrame([further])), predictions, notes)
+
+
+def _predictions(
+    model: Any, corpus: Corpus, names: Array, classes: Array, reject: float | None, positive: str | None
+) -> tuple[pd.DataFrame, Array]:
+    """A line for each sequence or pool, with nothing `predicted` where it is rejected; and `positive`'s chances."""
+    pools = Pools.of(names)
+    made = Assessment.joined([part for _, part in assessments(model, corpus)]).pooled(pools, reject)
+    say_unfamiliar(made.unfamiliar.sum(), len(made.trust), "no answer" if reject else model.unfamiliar_gets)
+    (answers, details), rejected = model.decide(made), made.rejected(reject)
+    if corpus.targets:
+        tested = ScoreTable(pools.firsts, pools.sizes, classes, np.where(rejected[:, None], np.nan, answers))
+        table = number_table(
+            corpus, names, tested, pools.mean(corpus.labels), np.where(rejected[:, None], np.nan, details)
         )
-        summary = pd.concat([summary, parts], ignore_index=True)
-    return Score(summary.assign(corpus=corpus_title(corpus.title, corpus.synthetic)), predictions, notes)
+        return table.drop(columns="fold").reset_index(drop=True), np.empty(0)
+    table = corpus.table.assign(name=names).iloc[pools.firsts][["name", "speaker", "label"]]
+    predicted = np.where(rejected, None, answers.astype(str)) if reject else answers.astype(str)  # type: ignore[call-overload]
+    return table.assign(predicted=predicted), details[:, classes == positive].sum(axis=1)
+
+
+def _known(predictions: pd.DataFrame, classes: Array) -> Array:
+    return ("target" in predictions) | predictions["label"].isin(classes).to_numpy()
+
+
+def _judged(predictions: pd.DataFrame, classes: Array) -> Array:
+    return _known(predictions, classes) & predictions["predicted"].notna().to_numpy()
+
+
+def _scores(predictions: pd.DataFrame, classes: Array) -> dict[str, float]:
+    judged = _judged(predictions, classes)
+    return score_row(predictions[judged]) if judged.any() else {"n": 0}
+
+
+def _answered(predictions: pd.DataFrame, classes: Array) -> dict[str, Any]:
+    answered, known = 100.0 * predictions["predicted"].notna(), _known(predictions, classes)
+    return {
+        "answered": round(answered[known].mean(), 2),
+        "unknown_answered": round(answered[~known].mean(), 2),
+    }

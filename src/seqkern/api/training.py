@@ -10,10 +10,15 @@ from seqkern.core.keys import file_states
 from seqkern.core.messages import log, say_notes
 from seqkern.core.protocols import Metric
 from seqkern.core.tasks import Classification
+from seqkern.data.adapting import for_adapting
 from seqkern.data.combining import rows_to_test
 from seqkern.data.memory import as_corpus
 from seqkern.data.options import DataOptions
-from seqkern.engine.model import Model, save_model
+from seqkern.data.targets import Regress, check_targets_vary, target_names
+from seqkern.engine.model import Model
+from seqkern.engine.model_files import save_model
+from seqkern.engine.regression_model import RegressionModel
+from seqkern.evaluation.two_classes import positive_class
 from seqkern.io import storage
 from seqkern.methods.building import parameters_of
 from seqkern.methods.catalogue import DEFAULT_METHOD, GivenStep, Method, Step
@@ -32,13 +37,16 @@ def train(
     config: str | Path | None = None,
     metric: Metric = "uar",
     adapt: str | None = None,
+    regress: Regress = None,
+    positive: str | None = None,
+    sensitivity: float | None = None,
     all_rows: bool = False,
     sample_rate: int | None = None,
     seed: int = 0,
     out: str | Path | None = None,
     **params: Any,
-) -> Model:
-    """Train one method, and calibrate its probabilities on held-out speakers.
+) -> Any:
+    """Train one method, and calibrate its probabilities or intervals on held-out speakers.
 
     Parameters
     ----------
@@ -62,6 +70,12 @@ def train(
     adapt : str, optional
         A column, usually "speaker". Each new sequence is then classified with the help of the other, unlabelled
         sequences that have its value. Labels that are a property of the speaker are refused.
+    regress : str, list of str or True, optional
+        Predict numbers: the columns of these names, or with True, `y`, which may have a column for each target.
+    positive : str, optional
+        Of two classes, the one that `sensitivity` is for.
+    sensitivity : float, optional
+        Label by the threshold that gives this share of `positive` on held-out speakers.
     all_rows : bool, default=False
         Train on the rows of a test split as well, which are otherwise left out.
     sample_rate : int, optional
@@ -75,7 +89,8 @@ def train(
 
     Returns
     -------
-    Model
+    Model or RegressionModel
+        Its `describe` gives the held-out score.
 
     Examples
     --------
@@ -86,10 +101,18 @@ def train(
     if out is not None and Path(out).exists() and not storage.is_stored(Path(out)):
         raise SeqkernError(f"{out} exists and is not a seqkern model. Choose another name.")
     reading = {key: params.pop(key) for key in params.keys() & DataOptions.model_fields.keys()}
-    corpus = as_corpus(X, y, groups, sample_rate=sample_rate, **reading)
+    targets = target_names(regress, y)
+    corpus = as_corpus(X, y, groups, sample_rate=sample_rate, targets=targets, **reading)
+    check_targets_vary(corpus)
     settings = {**(settings or {}), **params}
     (name, chosen), *others = choose_methods(
-        method, [DEFAULT_METHOD], settings=settings, grid=grid, config=config, metric=metric
+        method,
+        [DEFAULT_METHOD],
+        settings=settings,
+        grid=grid,
+        config=config,
+        metric=metric,
+        regress=bool(targets),
     ).items()
     if others:
         raise SeqkernError("A model holds one method. Name it with one --method.")
@@ -97,7 +120,7 @@ def train(
         _check_savable(chosen)
         Path(out).parent.mkdir(parents=True, exist_ok=True)
     # Labels from Python keep their type, where the corpus has them as text.
-    labels = corpus.labels if y is None else Classification().parse(y, len(corpus))
+    labels = corpus.labels if y is None or targets else Classification().parse(y, len(corpus))
     if (held_back := rows_to_test(corpus)) is not None and not all_rows:
         corpus, labels = corpus.subset(~held_back), labels[~held_back]
         say_notes(
@@ -109,10 +132,23 @@ def train(
     described = [
         step if isinstance(step, GivenStep) else step.model_dump(exclude_defaults=True) for step in steps
     ]
-    model = Model(
-        described, sample_rate=corpus.sample_rate, balanced=metric == "uar", adapt=adapt, random_state=seed
-    )
-    model.fit(corpus, labels)
+    named = positive_class(labels, positive, sensitivity) if positive is not None or sensitivity else None
+    shared: dict[str, Any] = {"sample_rate": corpus.sample_rate, "random_state": seed}
+    if targets:
+        model: Any = RegressionModel(described, **shared).fit(
+            for_adapting(corpus, adapt) if adapt else corpus
+        )
+    else:
+        model = Model(
+            described,
+            balanced=metric == "uar",
+            adapt=adapt,
+            positive=named,
+            sensitivity=sensitivity,
+            **shared,
+        )
+        model.fit(corpus, labels)
+    model.about_["method"] = name
     if out is not None:
         save_model(model, out)
     return model

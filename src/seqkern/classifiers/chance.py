@@ -1,8 +1,8 @@
-"""The score to beat."""
+"""The scores to beat."""
 
 import numpy as np
 
-from seqkern.core.base import SequenceClassifier
+from seqkern.core.base import SequenceClassifier, SequenceRegressor
 from seqkern.core.parameters import Count
 from seqkern.core.records import Array, Sequences
 
@@ -39,3 +39,28 @@ class Chance(SequenceClassifier):
 
     def _scores(self, X: Sequences) -> Array:
         return np.tile(self.log_priors_, (len(X), 1))
+
+
+class MeanValue(SequenceRegressor):
+    """The error to beat in regression: it always answers the training mean.
+
+    Parameters
+    ----------
+    target_means : list of float, optional
+        The answers, in place of the means that `fit` sees. `evaluate` gives every fold the same ones, for the
+        reason that `Chance` has.
+
+    Examples
+    --------
+    >>> seqkern.MeanValue().fit(X[:3], [1, 2, 6]).predict(X[:2]).tolist()
+    [3.0, 3.0]
+    """
+
+    def __init__(self, target_means: list[float] | None = None) -> None:
+        self.target_means = target_means
+
+    def _fit(self, X: Sequences, targets: Array) -> None:
+        self.means_ = np.array(self.target_means or targets.mean(axis=0))
+
+    def _scores(self, X: Sequences) -> Array:
+        return np.tile(self.means_, (len(X), 1))

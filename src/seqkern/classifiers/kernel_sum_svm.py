@@ -1,27 +1,21 @@
 """The least-squares SVM on a weighted sum of kernels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from seqkern.classifiers.kernel_weights import HeldOutProblem, choose_weights
+from seqkern.classifiers.kernel_sum import KernelSum, originals, weighted_sum
+from seqkern.classifiers.kernel_weights import HeldOutProblem
 from seqkern.classifiers.last_resort import only_separated_by
-from seqkern.classifiers.least_squares import combine_rows, solve_exactly, solve_iteratively
-from seqkern.classifiers.svm_tuning import ClassWeight, Grid, Setting, class_sample, example_weights, listed
-from seqkern.core.arrays import contents, vector_matrix
+from seqkern.classifiers.svm_tuning import ClassWeight, Grid, Setting, example_weights
 from seqkern.core.base import SequenceClassifier
-from seqkern.core.errors import SeqkernError
-from seqkern.core.folds import groups_of, held_out_groups, learnable
+from seqkern.core.folds import held_out_groups, learnable
 from seqkern.core.parameters import Count, Positive, Seed, Share
 from seqkern.core.protocols import Metric
-from seqkern.core.records import Array, Sequences, records_of, take
-from seqkern.core.threads import blocks, one_blas_thread, thread_map
-from seqkern.kernels.vectors import BLOCK_ROWS, rescale, symmetric_products, unit_scaling
-
-MAX_TUNING_EXAMPLES = 1000
+from seqkern.core.records import Array, Sequences
 
 
-class KernelSumSVM(SequenceClassifier):
+class KernelSumSVM(KernelSum, SequenceClassifier):
     """A least-squares SVM, one class against the rest, on a weighted sum of linear kernels.
 
     Each sequence is one vector, or a dict of vectors that are called its views. A view's kernel is centred and
@@ -106,112 +100,34 @@ class KernelSumSVM(SequenceClassifier):
             for view, pair in getattr(self, "last_resorts_", {}).items()
         ]
 
-    def _fit(self, X: Sequences, targets: Array) -> None:
-        sample = self._tuning_sample(X, targets)
-        examples = take(X, sample)
-        self.means_: dict[str, Array] = {}
-        self.factors_: dict[str, Array] = {}
-        grams = {}
-        for name in sorted(_views(examples)[0]):
-            vectors = _view(examples, name)
-            self.means_[name], self.factors_[name] = unit_scaling(vectors, self._standardizes(name))
-            scaled = self._scaled(vectors, name)
-            grams[name] = symmetric_products([scaled[some] for some in blocks(len(scaled), BLOCK_ROWS)])
-        with one_blas_thread():
-            self.chosen_ = self._choose(grams, targets[sample], examples)
-        self.shares_: dict[str, float] = self.chosen_["weights"]
-
-        goals, weights = self._goals(targets), self._weights(X, targets, self.class_weight)
-        cuts = blocks(len(X), BLOCK_ROWS)
-        # C goes into the vectors, so that the intercept's penalty is the same as in tuning.
-        scale = np.float32(np.sqrt(self.chosen_["C"]))
-        rows = thread_map(lambda some: scale * self._rows(X[some]), cuts)
-        dual = (
-            solve_exactly(list(rows), goals, weights)
-            if len(X) <= self.max_exact
-            else solve_iteratively(rows, goals, weights)
-        )
-        narrow = (self.chosen_["C"] * dual).astype(np.float32)
-        self.coef_ = combine_rows(thread_map(lambda some: narrow[some].T @ self._rows(X[some]), cuts))
-        self.intercept_ = dual.sum(axis=0)
-
-    def _tuning_sample(self, X: Sequences, targets: Array) -> Array:
-        """At most about `MAX_TUNING_EXAMPLES` rows, with every class, and with copies beside their originals."""
-        ties = groups_of(X, by_speaker=False)
-        firsts = np.unique(ties, return_index=True)[1]
-        count = max(MAX_TUNING_EXAMPLES * len(firsts) // len(ties), len(self.classes_))
-        # Even shares suit a loss that counts every class the same, and the data's own shares one that doesn't.
-        strata = targets[firsts] if self.metric == "uar" else np.zeros(len(firsts), int)
-        rows = np.flatnonzero(np.isin(ties, class_sample(strata, count, self._seed)))
-        # A long chain of overlapping segments is one tie, and may be too large by itself.
-        return rows[class_sample(targets[rows], 2 * MAX_TUNING_EXAMPLES, self._seed)]
-
     def _choose(self, grams: dict[str, Array], targets: Array, examples: Sequences) -> Setting:
-        groups = held_out_groups(targets, examples)
-        worth = self._weights(examples, targets, "balanced" if self.metric == "uar" else None)
-        # One speaker's sequences err together, so a group counts as one observation.
-        worth *= learnable(targets, groups) * (groups.max() + 1) / worth.sum()
-        weights = self._weights(examples, targets, self.class_weight)
-        problem = HeldOutProblem(self._goals(targets), weights, worth, groups)
-
-        def tuned(names: list[str]) -> Setting:
-            priors = np.array([(self.priors or {}).get(name, 1.0) for name in names])
-            stacked = np.array([grams[name] for name in names])
-            C, shares = choose_weights(problem, stacked, priors, listed(self.C), listed(self.view_weights))
-            return {"C": round(C, 3), "weights": dict(zip(names, shares.round(6).tolist(), strict=True))}
-
-        usual = [name for name in grams if name not in self.last_resort] or list(grams)
-        chosen = tuned(usual)
+        problem = self._problem(examples, targets)
+        chosen = self._tuned(problem, grams)
         self.last_resorts_: dict[str, list[str]] = {}
-        judged = np.array([record.copy == 0 for record in records_of(examples)]) & (problem.worth > 0)
-        for name in sorted(grams.keys() - usual):
-            others = problem.scores(
-                chosen["C"] * sum(share * grams[n] for n, share in chosen["weights"].items())
-            )
+        judged = originals(examples) & (problem.worth > 0)
+        for name in sorted(grams.keys() - chosen["weights"].keys()):
+            others = problem.scores(weighted_sum(grams, chosen))
             candidate = problem.scores(chosen["C"] * grams[name])
             if pairs := only_separated_by(candidate[judged], others[judged], targets[judged]):
                 self.last_resorts_[name] = [str(self.classes_[target]) for target in pairs[0]]
-        return tuned([*usual, *self.last_resorts_]) if self.last_resorts_ else chosen
+        return self._tuned(problem, grams, list(self.last_resorts_)) if self.last_resorts_ else chosen
+
+    def _problem(self, X: Sequences, targets: Array) -> HeldOutProblem:
+        groups = held_out_groups(targets, X)
+        worth = self._by_copy(X) * example_weights(targets, "balanced" if self.metric == "uar" else None)
+        # One speaker's sequences err together, so a group counts as one observation.
+        worth *= learnable(targets, groups) * (groups.max() + 1) / worth.sum()
+        return HeldOutProblem(self._goals(targets), self._penalties(X, targets), worth, groups)
+
+    def _penalties(self, X: Sequences, targets: Array) -> Array:
+        return example_weights(targets, self.class_weight) * self._by_copy(X)
+
+    def _strata(self, targets: Array) -> Array:
+        return targets
+
+    @property
+    def _samples_evenly(self) -> bool:
+        return self.metric == "uar"
 
     def _goals(self, targets: Array) -> Array:
         return np.eye(len(self.classes_))[targets] - 1 / len(self.classes_)
-
-    def _weights(self, X: Sequences, targets: Array, class_weight: ClassWeight) -> Array:
-        copies = np.array([record.copy > 0 for record in records_of(X)])
-        return example_weights(targets, class_weight) * np.where(copies, self.copy_weight, 1)
-
-    def _standardizes(self, name: str) -> bool:
-        return name in self.standardize if isinstance(self.standardize, Sequence) else self.standardize
-
-    def _scaled(self, vectors: Array, name: str) -> Array:
-        return rescale(
-            vectors, self.means_[name], self.factors_[name], self.bound if self._standardizes(name) else None
-        )
-
-    def _rows(self, X: Sequences) -> Array:
-        views = ((name, _view(X, name, len(self.means_[name]))) for name in sorted(self.shares_))
-        return np.hstack(
-            [self._scaled(view, name) * np.float32(self.shares_[name] ** 0.5) for name, view in views]
-        )
-
-    def _scores(self, X: Sequences) -> Array:
-        parts = blocks(max(len(X), 1), BLOCK_ROWS)
-        return (
-            np.vstack(list(thread_map(lambda part: self._rows(X[part]) @ self.coef_, parts)))
-            + self.intercept_
-        )
-
-
-def _views(X: Sequences) -> list[Mapping[str, Array]]:
-    """Each sequence's views. A plain vector is the only view of its sequence."""
-    return [item if isinstance(item, Mapping) else {"vector": item} for item in contents(X)]
-
-
-def _view(X: Sequences, name: str, n_features: int | None = None) -> Array:
-    views = _views(X)
-    if not all(name in item for item in views):
-        raise SeqkernError(f"Every sequence needs the view {name!r}.")
-    vectors = [item[name] for item in views]
-    # Ranks come as bytes, and would otherwise be widened all the way to float64.
-    narrow = getattr(vectors[0], "dtype", None) == np.uint8
-    return vector_matrix(np.array(vectors, np.float32) if narrow else vectors, n_features)

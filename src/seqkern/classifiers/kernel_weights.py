@@ -7,6 +7,7 @@ more product gives the loss's gradient with respect to any number of weights.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import scipy.linalg
@@ -19,7 +20,6 @@ from seqkern.core.records import Array
 # How strongly the logarithms of a weight, of C and of the softmax's sharpness are drawn to where they start.
 # The loss is a sum over groups, so a small corpus stays near the start and a large one goes its own way.
 _WEIGHT_PULL, _PENALTY_PULL, _SHARPNESS_PULL = 3.0, 0.5, 0.1
-_FIRST_SHARPNESS = 8.0
 # The search ends on the slope, not on the gain, since it crawls where a view of noise stands in for a lower C.
 _LIMITS = {"gtol": 0.03, "maxfun": 40}
 
@@ -38,6 +38,7 @@ class HeldOutProblem:
     weights: Array
     worth: Array
     groups: Array
+    first_sharpness: ClassVar[float] = 8.0
 
     def __post_init__(self) -> None:
         members = Batch(
@@ -54,34 +55,55 @@ class HeldOutProblem:
         return self.goals - self._within_groups(inverse, inverse @ self.goals)
 
     def loss(self, grams: Array, factors: Array, sharpness: float) -> tuple[float, Array, float]:
-        """The held-out log-loss under `factors @ grams`, and its slopes along each factor and log sharpness."""
+        """The held-out loss under `factors @ grams`, and its slopes along each factor and log sharpness."""
         inverse = self._inverse(np.tensordot(factors.astype(np.float32), grams, 1))
         dual = inverse @ self.goals
         residuals = self._within_groups(inverse, dual)
-        logits = sharpness * (self.goals - residuals)
-        # As in Platt's scaling, the targets keep a little doubt, or data with no errors would give certainty.
-        wanted = self.goals * (1 - 1 / (len(dual) + 2)) + 1 / dual.shape[1]
-        log_probabilities = log_softmax(logits, axis=1)
-        slopes = self.worth[:, None] * (np.exp(log_probabilities) - wanted)
-        pulled = self._within_groups(inverse, -sharpness * slopes)
+        loss, by_residual, by_sharpness = self._loss_of(residuals, sharpness)
+        pulled = self._within_groups(inverse, by_residual)
         blocks = np.where(self.groups[:, None] == self.groups, pulled @ residuals.T, 0).astype(np.float32)
         narrow = inverse.astype(np.float32)
         along_gram = narrow @ blocks @ narrow - (inverse @ pulled @ dual.T).astype(np.float32)
+        return loss, grams.reshape(len(grams), -1) @ along_gram.ravel(), by_sharpness
+
+    def _loss_of(self, residuals: Array, sharpness: float) -> tuple[float, Array, float]:
+        """The log-loss of the scores' softmax, and its slopes along the residuals and log sharpness."""
+        logits = sharpness * (self.goals - residuals)
+        # As in Platt's scaling, the targets keep a little doubt, or data with no errors would give certainty.
+        wanted = self.goals * (1 - 1 / (len(logits) + 2)) + 1 / logits.shape[1]
+        log_probabilities = log_softmax(logits, axis=1)
+        slopes = self.worth[:, None] * (np.exp(log_probabilities) - wanted)
         loss = -self.worth @ (wanted * log_probabilities).sum(axis=1)
-        return float(loss), grams.reshape(len(grams), -1) @ along_gram.ravel(), float((slopes * logits).sum())
+        return float(loss), -sharpness * slopes, float((slopes * logits).sum())
 
     def _inverse(self, gram: Array) -> Array:
         factor = scipy.linalg.cholesky(
             system_of(gram, self.weights).T, lower=True, overwrite_a=True, check_finite=False
         )
         lower = scipy.linalg.lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
-        return lower + np.tril(lower, -1).T
+        inverse = lower + np.tril(lower, -1).T
+        # This frees the intercept. The vectors and goals were centred with the held-out group among them, so
+        # otherwise the others' sums would give that group's mean goal away.
+        sums = inverse.sum(axis=0)
+        inverse -= np.outer(sums, sums / (sums.sum() * (1 + 1e-7)))
+        return inverse
 
     def _within_groups(self, inverse: Array, values: Array) -> Array:
         solved = np.empty_like(values)
         for rows in self._by_size:
             solved[rows] = np.linalg.solve(inverse[rows[:, :, None], rows[:, None, :]], values[rows])
         return solved
+
+
+class HeldOutRegression(HeldOutProblem):
+    """The same for standardised numbers. Their errors are taken to be normal, and `sharpness` is the precision."""
+
+    first_sharpness = 2.0
+
+    def _loss_of(self, residuals: Array, sharpness: float) -> tuple[float, Array, float]:
+        slopes = sharpness * self.worth[:, None] * residuals
+        squares, count = float((slopes * residuals).sum()), self.worth.sum() * residuals.shape[1]
+        return (squares - count * np.log(sharpness)) / 2, slopes, (squares - count) / 2
 
 
 def choose_weights(
@@ -100,7 +122,7 @@ def choose_weights(
     def objective(shifts: Array) -> tuple[float, Array]:
         penalty, shares = setting(shifts)
         loss, slopes, by_sharpness = problem.loss(
-            grams, penalty * shares, _FIRST_SHARPNESS * np.exp(shifts[-1])
+            grams, penalty * shares, problem.first_sharpness * np.exp(shifts[-1])
         )
         slopes = penalty * shares * slopes
         gradient = np.append(slopes - shares * slopes.sum(), [slopes.sum(), by_sharpness]) + pulls * shifts

@@ -11,7 +11,6 @@ import scipy.linalg
 
 from seqkern.core.records import Array
 from seqkern.core.threads import one_blas_thread, thread_map
-from seqkern.kernels.vectors import symmetric_products
 
 TOLERANCE = 1e-3
 # Stopping early only regularises, and bounds the time.
@@ -26,17 +25,15 @@ def system_of(gram: Array, penalties: Array) -> Array:
     return system
 
 
-def solve_exactly(rows: Sequence[Array], goals: Array, penalties: Array) -> Array:
-    """The solution for the linear kernel from its Gram matrix, given the examples' vectors in blocks."""
-    system = system_of(symmetric_products(rows), penalties)
+def solve_exactly(gram: Array, goals: Array, penalties: Array) -> Array:
+    """The solution from the Gram matrix."""
     with one_blas_thread():
-        return scipy.linalg.cho_solve(
-            scipy.linalg.cho_factor(system.T, overwrite_a=True, check_finite=False), goals
-        )
+        factor = scipy.linalg.cho_factor(system_of(gram, penalties).T, overwrite_a=True, check_finite=False)
+        return scipy.linalg.cho_solve(factor, goals)
 
 
 def solve_iteratively(blocks_of_rows: Iterable[Array], goals: Array, penalties: Array) -> Array:
-    """The same by conjugate gradients, in time and memory that are linear in the number of examples."""
+    """The same from the vectors, by conjugate gradients, in time and memory that grow as the examples do."""
     rows = list(map(_in_bytes, blocks_of_rows))
     dual, residual, direction = np.zeros_like(goals), goals.copy(), goals.copy()
     first = error = np.square(residual).sum(axis=0)

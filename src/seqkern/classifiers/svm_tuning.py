@@ -87,3 +87,16 @@ def _held_out(
         if (np.abs(dual) < 0.999 * penalty * weights[support]).all():
             break  # No weight has reached its bound, so a larger C gives the same machines.
     return predicted
+
+
+def growing_subsets(groups: Array, strata: Array, seed: int | None) -> list[Array]:
+    """The rows of a quarter, half, three quarters and all of the `groups`, for a learning curve."""
+    firsts, groups = np.unique(groups, return_index=True, return_inverse=True)[1:]
+    # Groups join in a random order, in which each stratum keeps its share.
+    order = np.lexsort((np.random.default_rng(seed).random(len(firsts)), own := strata[firsts]))
+    places = np.empty(len(firsts))
+    places[order] = (np.arange(len(order)) - np.searchsorted(own[order], own[order])) / np.bincount(own)[
+        own[order]
+    ]
+    ranks = places.argsort(kind="stable").argsort()[groups]
+    return [np.flatnonzero(ranks < share * len(firsts)) for share in (0.25, 0.5, 0.75, 1.0)]

@@ -1,7 +1,11 @@
 """The `seqkern` command. Each command imports what it needs when it runs, so that --help answers at once."""
 
 import logging
+import shlex
 import sys
+import textwrap
+from contextvars import copy_context
+from importlib import metadata
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,7 +16,7 @@ import seqkern
 from seqkern.cli.options import AllRows, Data, Seed, SeveralData, reads_data, reads_test_data, takes_methods
 from seqkern.core import registry
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import log
+from seqkern.core.messages import command_line, log
 
 app = typer.Typer(
     help="Classify sequences of different lengths, speech first, with kernel methods.",
@@ -35,19 +39,60 @@ Adapt = Annotated[
 By = Annotated[
     list[str] | None, Option(metavar="COLUMN", help="Also give scores for each value of a column.")
 ]
+Regress = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="Predict this column's numbers. Repeat it for several.")
+]
+Per = Annotated[str | None, Option(metavar="COLUMN", help="One decision for each value, usually `speaker`.")]
+Positive = Annotated[str | None, Option(metavar="LABEL", help="Of two classes, the one to detect.")]
+Sensitivity = Annotated[
+    float | None, Option(metavar="SHARE", help="Choose the threshold that detects this share of --positive.")
+]
+Reject = Annotated[
+    float | None,
+    Option(
+        metavar="SHARE",
+        help="Give no label to what is stranger than all but this share of the training data.",
+    ),
+]
+NewData = Annotated[
+    list[str], Argument(metavar="DATA...", help="Files, folders or manifests; no labels are needed.")
+]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"seqkern {metadata.version('seqkern')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool, Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    command_line.set(shlex.join(["seqkern", *sys.argv[1:]]))
 
 
 @app.command()
 @reads_data
 def inspect(
-    data: Data,
+    data: Annotated[str, Argument(metavar="DATA", help="Data, as for `evaluate`, or a model's file.")],
     reading: Any,
+    plugin: Plugins = None,
     out: Annotated[Path | None, Option(help="Write the manifest here, and not to standard output.")] = None,
 ) -> None:
-    """Show the classes and speakers found in DATA, and write a manifest that you can edit."""
+    """Show the classes and speakers found in DATA, and write a manifest to edit. Or describe a model."""
     from seqkern.data.loading import load_corpus
+    from seqkern.io import storage
     from seqkern.io.tables import write_csv
 
+    if storage.is_stored(Path(data)) or (data.endswith(".seqkern") and not Path(data).is_dir()):
+        from seqkern.api.batches import as_model
+
+        registry.import_plugins(plugin or [])
+        print(as_model(data).describe())
+        return
     if out and out.exists():
         raise SeqkernError(f"{out} exists, and may hold your edits. Remove it, or choose another name.")
     corpus = load_corpus(data, labelled=False, **reading)
@@ -82,6 +127,13 @@ def evaluate(
     ] = None,
     by: By = None,
     adapt: Adapt = None,
+    regress: Regress = None,
+    per: Per = None,
+    positive: Positive = None,
+    sensitivity: Sensitivity = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Find which features the best method relies on. It takes longer.")
+    ] = False,
     seed: Seed = 0,
     cores: Annotated[int | None, Option(min=1, help="By default, all.")] = None,
     profile: Annotated[
@@ -89,6 +141,8 @@ def evaluate(
     ] = None,
 ) -> None:
     """Compare methods on DATA, in the same folds."""
+    from seqkern.report.opening import opening
+
     split: dict[str, Any] = {
         "protocol": protocol,
         "n_folds": folds,
@@ -96,10 +150,22 @@ def evaluate(
         "seed": seed,
         "adapt": adapt,
     }
+    asked: dict[str, Any] = {"regress": regress, "per": per, "positive": positive, "sensitivity": sensitivity}
     result = seqkern.evaluate(
-        data, by=by or [], cores=cores, profile=profile, out=out, **split, **choice, **reading, **test_reading
+        data,
+        by=by or [],
+        explain=explain,
+        cores=cores,
+        profile=profile,
+        out=out,
+        **asked,
+        **split,
+        **choice,
+        **reading,
+        **test_reading,
     )
     print(result.text())
+    log.info("\n%s", textwrap.fill(" ".join(opening(result)), 100))
     log.info("The report is %s", out / "report.html")
 
 
@@ -112,20 +178,29 @@ def train(
     choice: Any,
     out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
     adapt: Adapt = None,
+    regress: Regress = None,
+    positive: Positive = None,
+    sensitivity: Sensitivity = None,
     all_rows: AllRows = False,
     seed: Seed = 0,
 ) -> None:
-    """Train one method on DATA and save it. Rows of a test split are left out."""
-    seqkern.train(
+    """Train one method on DATA, save it, and print its held-out score. Rows of a test split are left out."""
+    from seqkern.engine.describing import held_out_lines
+
+    model = seqkern.train(
         data,
         method=choice.pop("methods"),
         adapt=adapt,
+        regress=regress,
+        positive=positive,
+        sensitivity=sensitivity,
         all_rows=all_rows,
         seed=seed,
         out=out,
         **choice,
         **reading,
     )
+    print("\n".join(held_out_lines(model.about_)))
     log.info("The model is %s", out)
 
 
@@ -133,19 +208,19 @@ def train(
 @reads_data
 def predict(
     model: ModelFile,
-    data: Annotated[
-        list[str], Argument(metavar="DATA...", help="Files, folders or manifests; no labels are needed.")
-    ],
+    data: NewData,
     reading: Any,
+    per: Per = None,
+    reject: Reject = None,
     json: Annotated[bool, Option("--json", help="Print JSON instead of CSV.")] = False,
     plugin: Plugins = None,
 ) -> None:
-    """Print each sequence's label, and a probability for each class."""
+    """Print each sequence's label with a probability for each class, or its numbers with intervals."""
     from seqkern.api.predicting import prediction_batches
     from seqkern.cli.predicting import print_csv, print_json
 
     registry.import_plugins(plugin or [])
-    (print_json if json else print_csv)(prediction_batches(model, data, **reading))
+    (print_json if json else print_csv)(prediction_batches(model, data, per=per, reject=reject, **reading))
 
 
 @app.command()
@@ -155,14 +230,35 @@ def score(
     data: Data,
     reading: Any,
     by: By = None,
+    per: Per = None,
+    positive: Positive = None,
+    reject: Reject = None,
     all_rows: AllRows = False,
     plugin: Plugins = None,
 ) -> None:
-    """Print a model's accuracy and UAR on labelled DATA: on its test split, if it has one."""
+    """Print a model's scores on labelled DATA: on its test split, if it has one."""
     from seqkern.io.tables import write_csv
 
     registry.import_plugins(plugin or [])
-    write_csv(seqkern.score(model, data, by=by or [], all_rows=all_rows, **reading).summary, sys.stdout)
+    result = seqkern.score(
+        model, data, by=by or [], per=per, positive=positive, reject=reject, all_rows=all_rows, **reading
+    )
+    write_csv(result.summary, sys.stdout)
+
+
+@app.command()
+@reads_data
+def embed(
+    model: ModelFile,
+    data: NewData,
+    reading: Any,
+    out: Annotated[Path, Option(metavar="FILE", help="A new .npy, .csv or .parquet file.")],
+    plugin: Plugins = None,
+) -> None:
+    """Write the model's vector for each sequence."""
+    registry.import_plugins(plugin or [])
+    vectors = seqkern.embed(model, data, out=out, **reading)
+    log.info("%s has %s vectors of %s numbers", out, *(f"{size:,}" for size in vectors.shape))
 
 
 @app.command()
@@ -189,7 +285,7 @@ def main() -> None:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        app()
+        copy_context().run(app)
     except (SeqkernError, OSError) as error:
         sys.exit(f"error: {error}")
     except MemoryError:

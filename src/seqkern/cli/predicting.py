@@ -6,18 +6,25 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from seqkern.api.predicting import prediction_sheet
+from seqkern.evaluation.answers import beside
 from seqkern.io.tables import write_csv
 
 
 def print_csv(batches: Iterable[tuple[pd.DataFrame, pd.DataFrame]]) -> None:
     for index, batch in enumerate(batches):
-        write_csv(prediction_sheet(*batch), sys.stdout, header=index == 0)
+        write_csv(beside(*batch), sys.stdout, header=index == 0)
 
 
 def print_json(batches: Iterable[tuple[pd.DataFrame, pd.DataFrame]]) -> None:
     for index, (rows, shares) in enumerate(batches):
-        pairs = zip(json.loads(rows.to_json(orient="records")), shares.to_dict("records"), strict=True)
-        lines = [json.dumps(row | {"probabilities": share}, ensure_ascii=False) for row, share in pairs]
+        pairs = zip(
+            json.loads(rows.to_json(orient="records")),
+            shares.to_dict("records") or [{}] * len(rows),
+            strict=True,
+        )
+        lines = [
+            json.dumps(row | ({"probabilities": share} if share else {}), ensure_ascii=False)
+            for row, share in pairs
+        ]
         print(",\n" if index else "[\n", ",\n".join(lines), sep="", end="")
     print("\n]")

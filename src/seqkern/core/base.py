@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,6 +16,7 @@ from seqkern.core.arrays import label_array
 from seqkern.core.errors import SeqkernError
 from seqkern.core.parameters import check_parameters, readable_signature, seed_of
 from seqkern.core.records import Array, Sequences
+from seqkern.core.tasks import Regression
 
 
 class Estimator(BaseEstimator):
@@ -139,7 +140,7 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator):
         self
         """
         check_parameters(self)
-        self._fit(X, self._index_classes(label_array(y, len(X))))
+        self._fit(X, self._targets(y, len(X)))
         return self
 
     def class_scores(self, X: Sequences) -> Array:
@@ -208,6 +209,9 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator):
         """
         return softmax(self.class_scores(X).astype(np.float64), axis=1)
 
+    def _targets(self, y: Any, n_sequences: int) -> Array:
+        return self._index_classes(label_array(y, n_sequences))
+
     def _index_classes(self, labels: Array) -> Array:
         """Set `classes_`, and give each label's place among them."""
         self.classes_, targets = np.unique(labels, return_inverse=True)
@@ -217,6 +221,58 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator):
 
     def _fit(self, X: Sequences, targets: Array) -> None:
         """Learn from `targets`, which index `classes_`."""
+        raise NotImplementedError
+
+    def _scores(self, X: Sequences) -> Array:
+        raise NotImplementedError
+
+
+class SequenceRegressor(RegressorMixin, SequenceEstimator):
+    """An estimator that predicts numbers. Subclasses give `_fit` and `_scores`, with a column for each target."""
+
+    def fit(self, X: Sequences, y: Any) -> Self:
+        """Learn from sequences and their values.
+
+        Parameters
+        ----------
+        X : list of sequences
+            Arrays or `Utterance` records. Records with speakers keep those apart in any inner folds.
+        y : array of shape (n_sequences,) or (n_sequences, n_targets)
+            The values, with none missing.
+
+        Returns
+        -------
+        self
+        """
+        check_parameters(self)
+        self._fit(X, self._targets(y, len(X)))
+        return self
+
+    def predict(self, X: Sequences) -> Array:
+        """Give each sequence's values.
+
+        Parameters
+        ----------
+        X : list of sequences
+            Of the kind that `fit` was given.
+
+        Returns
+        -------
+        array of shape (n_sequences,) or (n_sequences, n_targets)
+            As `y` had.
+        """
+        check_is_fitted(self)
+        return self._shaped(self._scores(X))
+
+    def _targets(self, y: Any, n_sequences: int) -> Array:
+        targets = Regression().parse(y, n_sequences)
+        self.flat_ = np.ndim(y) == 1
+        return targets
+
+    def _shaped(self, values: Array) -> Array:
+        return values[:, 0] if self.flat_ else values
+
+    def _fit(self, X: Sequences, targets: Array) -> None:
         raise NotImplementedError
 
     def _scores(self, X: Sequences) -> Array:

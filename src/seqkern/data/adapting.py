@@ -8,9 +8,7 @@ import pandas as pd
 from seqkern.classifiers.cohorts import cohorts_of, mixes_classes
 from seqkern.core.errors import SeqkernError
 from seqkern.core.records import Array, Utterance
-from seqkern.data.columns import GIVEN
 from seqkern.data.corpus import Corpus
-from seqkern.io.names import column_key
 from seqkern.io.rows import COHORT
 
 _ENOUGH_SEQUENCES = 10
@@ -18,7 +16,7 @@ _ENOUGH_SEQUENCES = 10
 
 def with_cohorts(corpus: Corpus, column: str) -> Corpus:
     """The corpus with that column's values as its sequences' cohorts. Without the column, each is alone."""
-    found = _find(corpus, column)
+    found = corpus.column(column)
     return replace(
         corpus, table=corpus.table.assign(**{COHORT: corpus.table[found].astype(str) if found else ""})
     )
@@ -30,7 +28,9 @@ def cohort_rows(corpus: Corpus, column: str) -> list[Array]:
 
 def for_adapting(corpus: Corpus, column: str) -> Corpus:
     """The same for training, once it is known that adapting can work."""
-    if not _find(corpus, column):
+    if corpus.targets:
+        raise SeqkernError("--adapt works with classes only, and not with --regress.")
+    if not corpus.column(column):
         raise SeqkernError(f"--adapt: {corpus.title} has no values in a column {column}.")
     if not mixes_classes(cohort_rows(corpus, column), corpus.labels):
         raise SeqkernError(
@@ -56,14 +56,9 @@ def adapting_advice(corpus: Corpus) -> list[str]:
     """A suggestion, for data on which adapting is likely to help."""
     speakers = _members(corpus.table["speaker"])
     enough = len(speakers) > 2 and np.median([len(rows) for rows in speakers]) >= _ENOUGH_SEQUENCES
-    if enough and mixes_classes(speakers, corpus.labels):
+    if enough and not corpus.targets and mixes_classes(speakers, corpus.labels):
         return ["If you will have several sequences from each new speaker, --adapt speaker may do better."]
     return []
-
-
-def _find(corpus: Corpus, column: str) -> str | None:
-    keys = (column, GIVEN + column_key(column), column_key(column))
-    return next((key for key in keys if key in corpus.table and (corpus.table[key] != "").any()), None)
 
 
 def _members(names: pd.Series) -> list[Array]:

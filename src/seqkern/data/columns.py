@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import some, some_sorted
-from seqkern.data.corpus import MEASURED_COLUMNS, NUMBER_COLUMNS
+from seqkern.data.corpus import GIVEN, MEASURED_COLUMNS, NUMBER_COLUMNS
 from seqkern.data.listing import SPLITS, Listing, part_of, split_of
 from seqkern.data.options import DataOptions
 from seqkern.io.names import LABEL_HEADERS, OTHER_LABEL_HEADERS, SPEAKER_HEADERS, column_key
@@ -28,8 +28,6 @@ ROLES = {
     "split": Role("splits", ("split",)),
     "fold": Role("folds", ("fold",)),
 }
-# Goes before a user's column whose name the corpus's table needs for something else.
-GIVEN = "given_"
 # These may hold other things, so they are the split only where all their values say so.
 _MAYBE_SPLITS = ("set", "subset", "partition")
 
@@ -52,6 +50,8 @@ def settle_roles(listing: Listing, options: DataOptions, from_paths: list[str]) 
         _select(listing, condition)
     listing.reject(_unknown_split)
     if options.labelled and listing.rows:
+        if listing.rows[0].get("_is_number"):
+            raise SeqkernError(f"{listing.title} has regression targets, not classes. Pass --regress target.")
         if not any(row["label"] for row in listing.rows):
             raise SeqkernError(f"{listing.title} gives no labels. {listing.advice}")
         listing.reject(lambda row: None if row["label"] else "has no label.")

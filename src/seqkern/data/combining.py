@@ -42,6 +42,8 @@ def merged(corpora: list[Corpus]) -> Corpus:
 def across(training: Corpus, testing: Corpus) -> tuple[Corpus, list[str]]:
     """Two corpora as one, with a split, and with the classes that both have."""
     _check_alike(training, testing)
+    if training.targets:
+        return _split(training, testing, [])
     kept, notes = without_unknown_labels(testing.table, training.table["label"])
     testing = testing.subset(kept.to_numpy())
     shared = training.table["label"].isin(set(testing.table["label"]))
@@ -52,6 +54,15 @@ def across(training: Corpus, testing: Corpus) -> tuple[Corpus, list[str]]:
             f"Left out {(~shared).sum()} training sequences of classes that the test lacks: {absent}."
         )
         training = training.subset(shared.to_numpy())
+    return _split(training, testing, notes)
+
+
+def _split(training: Corpus, testing: Corpus, notes: list[str]) -> tuple[Corpus, list[str]]:
+    # Numbers from Python lie in a column of another name than those from files.
+    own = dict(zip(testing.targets.values(), training.targets.values(), strict=True))
+    testing = replace(
+        testing, table=testing.table.assign(**{new: testing.table[old] for old, new in own.items()})
+    )
     sides = {"train": training, "test": testing}
     parts = [
         replace(corpus, table=corpus.table.assign(split=side, fold="")) for side, corpus in sides.items()

@@ -14,13 +14,14 @@ import pandas as pd
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.keys import key_of
-from seqkern.core.messages import some
+from seqkern.core.messages import printable, some
 from seqkern.core.records import Array, Framing, Recording, Utterance, Waveform, anonymous, take
 from seqkern.data.ties import fold_groups
 from seqkern.io.audio import Channel, dither
 from seqkern.io.files import write_text
 from seqkern.io.frame_files import Reading, open_frames
 from seqkern.io.gaps import mended
+from seqkern.io.names import column_key
 from seqkern.io.rows import CHANNEL, COHORT, KEPT_SILENT, OWN_COLUMNS, READING, SKETCH, Row
 from seqkern.io.series import picked
 
@@ -31,6 +32,9 @@ MEASURED_COLUMNS = ("digest", "file_digest", "duration", "sample_rate")
 NAME_IN_MANIFEST = "sequence_name"
 # Which DATA a row came from, where there were several.
 CORPUS = "corpus"
+
+# Goes before a user's column whose name the corpus's table needs for something else.
+GIVEN = "given_"
 
 _COUNTED = {"corpora": CORPUS, "classes": "label", "speakers": "speaker", "splits": "split", "folds": "fold"}
 _MOST_COUNTS_SHOWN = 30
@@ -70,6 +74,8 @@ class Corpus:
         The sample rate of the audio that was given as plain arrays, if any was.
     columns : list of str or None
         The features' names, where the frames came with any.
+    targets : dict
+        For regression, each target's name, and the column of `table` that holds it.
 
     Examples
     --------
@@ -90,6 +96,7 @@ class Corpus:
     records: list[Utterance] | None = None
     array_rate: int | None = None
     columns: list[str] | None = None
+    targets: dict[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return self.describe()
@@ -111,12 +118,62 @@ class Corpus:
         framings = {repr([r.kind, r.framing.shift, r.framing.columns]) for r in self.records or []}
         # Columns are matched by name, so where their order differs it matters which sequence has which.
         orders = [record.framing.columns for record in self.records or []] if len(framings) > 1 else []
-        return key_of(self.digest, self.sample_rate, sorted(framings), repr(orders), self.columns)
+        return key_of(
+            self.digest,
+            self.sample_rate,
+            sorted(framings),
+            repr(orders),
+            self.columns,
+            [*self.targets.values()],
+        )
 
     @property
     def labels(self) -> Array:
-        """Each sequence's label, as text."""
+        """Each sequence's label, as text. For regression it is a row of numbers, one a target."""
+        if self.targets:
+            return self.table[list(self.targets.values())].to_numpy(float)
         return np.array(self.table["label"].tolist())
+
+    def column(self, name: str) -> str | None:
+        """Find a column as a user might type its name.
+
+        Parameters
+        ----------
+        name : str
+            In any letter case, and with spaces or underscores.
+
+        Returns
+        -------
+        str or None
+            What `table` calls it, or None if it isn't there or is empty.
+        """
+        keys = (GIVEN + column_key(name), name, column_key(name))
+        return next((key for key in keys if key in self.table and (self.table[key] != "").any()), None)
+
+    def user_column(self, name: str, option: str) -> str:
+        """Find a column of text that must be there.
+
+        Parameters
+        ----------
+        name : str
+            As for `column`.
+        option : str
+            The option that named it, for the error.
+
+        Returns
+        -------
+        str
+        """
+        if (found := self.column(name)) in self.facts:
+            return str(found)
+        known = some([column.removeprefix(GIVEN) for column in self.facts], 50) or "none"
+        raise SeqkernError(f"{option}: {self.title} has no values in a column {name}. Its columns: {known}.")
+
+    @property
+    def facts(self) -> list[str]:
+        """The columns of `table` that came with the data and hold any text."""
+        own = {"path", "name", *MEASURED_COLUMNS, *NUMBER_COLUMNS, *OWN_COLUMNS}
+        return [column for column in self.table if column not in own and (self.table[column] != "").any()]
 
     def subset(self, rows: Any) -> Self:
         """Keep some of the sequences.
@@ -189,7 +246,13 @@ class Corpus:
             The classes, speakers and splits with their counts and origins, and then the notes.
         """
         lines = [f"{self.title}{' (synthetic)' if self.synthetic else ''}: {self._extent()}"]
+        for name, values in zip(self.targets, self.labels.T, strict=False):
+            lines.append(
+                f"Target {name}: {values.min():g} to {values.max():g}, with a mean of {values.mean():.4g}"
+            )
         for plural, column in _COUNTED.items():
+            if column == "label" and self.targets:
+                continue
             counts = self.table.get(column, pd.Series()).value_counts().sort_index().drop("", errors="ignore")
             if len(counts):
                 shown = [f"{value} ({count:,})" for value, count in counts[:_MOST_COUNTS_SHOWN].items()]
@@ -201,8 +264,7 @@ class Corpus:
             elif column in ("label", "speaker"):
                 lines.append(f"{plural.capitalize()}: unknown")
         lines += [f"Note: {note}" for note in self.notes]
-        # A file's name could otherwise send control codes to the terminal.
-        return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in "\n".join(lines))
+        return printable("\n".join(lines))
 
     def manifest(self, folder: Path | None) -> pd.DataFrame:
         """List the corpus as a manifest that reads back as the same corpus.

@@ -245,7 +245,7 @@ def _corpus(name: str, listing: Listing, options: DataOptions) -> Corpus:
         sample_rate=corpus_rate(rows),
         n_features=rows[0]["_n_features"] or None,
         origins=listing.origins,
-        notes=listing.notes + notes + remarks(rows),
+        notes=listing.notes + notes + remarks(rows, of_classes=not options.numbers),
         sources=sorted(set(listing.sources) - {""}),
         columns=listing.features,
     )

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +12,23 @@ from seqkern.core.arrays import is_missing, label_array
 from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import log, say_notes, some
 from seqkern.core.records import Sequences, Utterance, column_names, records_of
-from seqkern.core.tasks import Classification
+from seqkern.core.tasks import Classification, Regression
+from seqkern.data import scanning
 from seqkern.data.combining import merged
 from seqkern.data.copies import with_copies_tied
-from seqkern.data.corpus import MEASURED_COLUMNS, NUMBER_COLUMNS, Corpus, table_of_rows
+from seqkern.data.corpus import GIVEN, MEASURED_COLUMNS, NUMBER_COLUMNS, Corpus, table_of_rows
 from seqkern.data.listing import SPLITS
 from seqkern.data.loading import load_corpus
 from seqkern.data.options import data_options
 from seqkern.data.remarks import remarks
 from seqkern.data.scanning import corpus_rate
+from seqkern.data.targets import with_targets
+from seqkern.io import audio
 from seqkern.io.inputs import as_records, check_is_list, is_path, plain_array_rate
 from seqkern.io.measuring import any_synthetic, measure_records
 from seqkern.io.named_frames import is_dataframe, with_features
-from seqkern.io.rows import TIE, Row
+from seqkern.io.names import column_key
+from seqkern.io.rows import KEPT_SILENT, STRATUM, TIE, Row
 
 # The reading options that sequences from Python take too.
 COLUMN_OPTIONS = {"ignore_column", "keep_column"}
@@ -86,6 +91,7 @@ def corpus_of_records(
     highest_rate: int | None = None,
     array_rate: int | None = None,
     given: Sequences = (),
+    keep_silent: bool = False,
 ) -> Corpus:
     """Records whose kinds are settled, with a column for each of the `facts`. They came as `given`."""
     rows = measure_records(records)
@@ -96,6 +102,12 @@ def corpus_of_records(
         row |= {} if record.onset is None else {"vowel_onset": row.get("start", 0.0) + record.onset}
     for row, item in zip(rows, given, strict=False):
         row |= {"path": str(Path(item).absolute())} if is_path(item) else {}
+    if keep_silent:
+        scanning.keep_silent(rows)
+        records = [
+            _dithered(record, row) if row.get(KEPT_SILENT) else record
+            for record, row in zip(records, rows, strict=True)
+        ]
     _refuse_unusable(rows)
     for column, values in facts.items():
         if values is not None:
@@ -116,29 +128,51 @@ def corpus_of_records(
 
 
 def as_corpus(
-    data: Any, y: Any = None, groups: Any = None, *, sample_rate: int | None = None, **reading: Any
+    data: Any,
+    y: Any = None,
+    groups: Any = None,
+    *,
+    sample_rate: int | None = None,
+    targets: Sequence[str] = (),
+    **reading: Any,
 ) -> Corpus:
-    """Whatever `evaluate`, `train` or `score` was given."""
+    """Whatever `evaluate`, `train` or `score` was given. With `targets`, it has those numbers in place of classes."""
+    of_files = {"labelled": False, "numbers": list(targets)} if targets else {}
     if isinstance(data, list | tuple) and y is None and len(data) and all(map(_is_data, data)):
         unread = any(map(is_path, data))
+        own = [reading if is_path(part) or not unread else {} for part in data]
         corpus = merged(
-            [
-                _whole(part, groups, sample_rate, reading if is_path(part) or not unread else {})
-                for part in data
-            ]
+            [_whole(part, groups, sample_rate, each, of_files) for part, each in zip(data, own, strict=True)]
         )
     elif _is_data(data) or (is_dataframe(data) and y is None):
-        corpus = _whole(data, groups if y is None else y, sample_rate, reading)
+        corpus = _whole(data, groups if y is None else y, sample_rate, reading, of_files)
     elif y is None:
         raise SeqkernError(
             "Sequences need their labels as y. Only a folder, manifest or corpus brings its own."
         )
     else:
         _refuse_options(reading.keys() - COLUMN_OPTIONS)
+        if targets:
+            y, reading = None, reading | _as_columns(y, len(data), targets)
+            reading["ignore_column"] = [
+                *data_options(None, {"ignore_column": reading.get("ignore_column", ())}).ignore_column,
+                *targets,
+            ]
         corpus = make_corpus(data, y, groups, sample_rate=sample_rate, **reading)
-    Classification().parse(corpus.table["label"], len(corpus))
+    if targets:
+        corpus = with_targets(corpus, list(targets), reading.get("skip_unusable", False))
+    else:
+        corpus = replace(corpus, targets={}, table=corpus.table.drop(columns=STRATUM, errors="ignore"))
+        Classification().parse(corpus.table["label"], len(corpus))
     announce(corpus)
     return corpus
+
+
+def _as_columns(y: Any, n_sequences: int, targets: Sequence[str]) -> dict[str, Any]:
+    values = Regression().parse(y, n_sequences)
+    if values.shape[1] != len(targets):
+        raise SeqkernError(f"y has {values.shape[1]} numbers a sequence, where {some(targets)} are wanted.")
+    return {GIVEN + column_key(name): column for name, column in zip(targets, values.T, strict=True)}
 
 
 def announce(corpus: Corpus) -> None:
@@ -149,15 +183,21 @@ def announce(corpus: Corpus) -> None:
         say_notes(corpus.notes)
 
 
+def _dithered(record: Utterance, row: Row) -> Utterance:
+    return replace(record, audio=audio.dither(row["duration"], row["sample_rate"], int(row["digest"], 16)))
+
+
 def _is_data(item: Any) -> bool:
     return isinstance(item, Corpus) or is_path(item)
 
 
-def _whole(data: Any, facts: Any, sample_rate: int | None, reading: dict[str, Any]) -> Corpus:
+def _whole(
+    data: Any, facts: Any, sample_rate: int | None, reading: dict[str, Any], of_files: dict[str, Any]
+) -> Corpus:
     if facts is not None or sample_rate is not None:
         raise SeqkernError("A folder, manifest or corpus brings its own labels, speakers and sample rate.")
     if not isinstance(data, Corpus):
-        return load_corpus(data, **reading)
+        return load_corpus(data, **reading | of_files)
     _refuse_options(reading.keys())
     return data
 

@@ -36,6 +36,7 @@ class DataOptions(BaseModel):
         skip_unusable: Leave unusable files out, with a note, instead of refusing.
         folders_are_classes: Take folders for classes even where they are named like speakers.
         labelled: Whether every sequence needs a label.
+        numbers: The columns that are to be predicted as numbers, and so are neither times nor features.
         trained_columns: The features that a model takes, which are then not chosen afresh.
         isolet: The folder of the user's copy of ISOLET.
     """
@@ -62,6 +63,7 @@ class DataOptions(BaseModel):
     skip_unusable: bool = False
     folders_are_classes: bool = False
     labelled: bool = True
+    numbers: list[str] = []
     trained_columns: list[str] | None = None
     isolet: str | None = None
 

@@ -1,22 +1,41 @@
 """What a user should know about data that is usable, but may not be what they meant."""
 
+import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
 
 from seqkern.core.messages import some
+from seqkern.io.names import number_in
 from seqkern.io.rows import Row
 
+_MANY_NUMBERS = 10
 
-def remarks(rows: list[Row]) -> list[str]:
+
+def remarks(rows: list[Row], of_classes: bool = True) -> list[str]:
     """Notes on scanned rows."""
-    return [*_mixed_rates(rows), *_blanks(rows), *_look_alikes(rows), *_copies(rows), *_lone_classes(rows)]
+    on_classes = _numbers_as_classes(rows) or _lone_classes(rows) if of_classes else []
+    return [*_mixed_rates(rows), *_blanks(rows), *_look_alikes(rows, of_classes), *_copies(rows), *on_classes]
 
 
 def plain_spelling(value: str) -> str:
     """What is left of a name or a number once case, a full stop and idle zeros are taken off."""
     text = unicodedata.normalize("NFKC", value).casefold()
     return re.sub(r"^0+(?=.)|(?<=\d)[.,]0+$|\.+$", "", text)
+
+
+def _numbers_as_classes(rows: list[Row]) -> list[str]:
+    """Classes are often numbered, but then with whole numbers and no gaps."""
+    numbers = {number_in(label) for label in {row["label"] for row in rows} - {""}}
+    if len(numbers) < 4 or any(map(math.isnan, numbers)):
+        return []
+    has_gaps = max(numbers) - min(numbers) >= len(numbers) >= _MANY_NUMBERS
+    if all(number.is_integer() for number in numbers) and not has_gaps:
+        return []
+    return [
+        f"The labels are {len(numbers):,} numbers from {min(numbers):g} to {max(numbers):g}, and each is taken for a "
+        "class. To predict them as numbers, name their column with --regress."
+    ]
 
 
 def _lone_classes(rows: list[Row]) -> list[str]:
@@ -48,10 +67,10 @@ def _blanks(rows: list[Row]) -> list[str]:
     ]
 
 
-def _look_alikes(rows: list[Row]) -> list[str]:
+def _look_alikes(rows: list[Row], of_classes: bool) -> list[str]:
     """`Anger` beside `anger.`, or `3` beside `03` or `3.0`. They stay apart, since `A` and `a` can be two classes."""
     notes = []
-    for column in ("label", "speaker"):
+    for column in ("label", "speaker")[not of_classes :]:
         spellings = defaultdict(list)
         for value in sorted({row[column] for row in rows} - {""}):
             spellings[plain_spelling(value)].append(value)

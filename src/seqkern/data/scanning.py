@@ -81,7 +81,11 @@ def _settle_features(listing: Listing, options: DataOptions) -> None:
     if not rows:
         return
     traits, labels = [row.pop("_traits") for row in rows], [row.get("label", "") for row in rows]
-    ignore = [*options.ignore_column, *filter(None, [options.label_column, options.speaker_column])]
+    ignore = [
+        *options.ignore_column,
+        *options.numbers,
+        *filter(None, [options.label_column, options.speaker_column]),
+    ]
     with blaming(listing.title):
         features = choose_features(
             traits, labels if options.labelled else None, ignore, options.keep_column, options.trained_columns

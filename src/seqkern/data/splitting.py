@@ -10,12 +10,13 @@ from seqkern.core.folds import Fold, grouped_folds, joined_groups
 from seqkern.core.protocols import Protocol
 from seqkern.core.records import Array
 from seqkern.data.ties import fold_groups, tie_groups
+from seqkern.io.rows import STRATUM
 from seqkern.io.tables import read_csv
 
 
 def make_folds(table: pd.DataFrame, protocol: Protocol) -> list[Fold]:
     protocol = possible(table, protocol)
-    labels = np.array(table["label"].tolist())
+    labels = np.array(table.get(STRATUM, table["label"]).tolist())
     ties = (fold_groups if protocol.kind == "random" else tie_groups)(table)
     rng = np.random.default_rng(protocol.seed)
     if protocol.kind == "given":
@@ -39,7 +40,7 @@ def make_folds(table: pd.DataFrame, protocol: Protocol) -> list[Fold]:
             )
             for (train, test), generator in zip(folds, rng.spawn(len(folds)), strict=True)
         ]
-    _check(folds, labels, protocol)
+    _check(folds, None if STRATUM in table else labels, protocol)
     return folds
 
 
@@ -116,13 +117,15 @@ def _held_out(tested: Array) -> Fold:
     return np.flatnonzero(~tested), np.flatnonzero(tested)
 
 
-def _check(folds: list[Fold], labels: Array, protocol: Protocol) -> None:
+def _check(folds: list[Fold], labels: Array | None, protocol: Protocol) -> None:
     if not folds or any(len(test) == 0 for _, test in folds):
         raise SeqkernError(
             f"There are too few distinct sequences a class for the protocol `{protocol.kind}`."
         )
     for number, (train, _) in enumerate(folds, start=1):
-        if len(present := set(labels[train].tolist())) < 2:
+        if labels is None and len(train) < 2:
+            raise SeqkernError(f"Under `{protocol.kind}`, fold {number} has too few sequences to learn from.")
+        if labels is not None and len(present := set(labels[train].tolist())) < 2:
             raise SeqkernError(
                 f"Under `{protocol.kind}`, fold {number} has nothing to learn from for class "
                 f"{', '.join(sorted(set(labels.tolist()) - present)) or 'other than ' + labels[0]}. "

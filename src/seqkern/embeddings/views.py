@@ -34,7 +34,7 @@ View = Literal[
     "quantiles",
     "level",
 ]
-FOR_AUDIO: list[View] = ["fisher", "centred", "slow", "covariance", "statistics", "convolutions", "level"]
+FOR_AUDIO: list[View] = ["fisher", "centred", "slow", "covariance", "convolutions", "level"]
 FOR_SERIES: list[View] = ["fisher", "outline", "covariance", "convolutions", "excess", "quantiles"]
 
 # What each Fisher view makes of a sequence before its mixtures see it.
@@ -47,7 +47,7 @@ _FISHER_INPUTS: dict[str, Callable[[Array], Array]] = {
 # Scales and mixtures are learnt from a random sample of sequences with about this many values in all.
 MAX_TRAINING_VALUES = 10_000_000
 # For more sequences than this, the vectors get shorter, so that they take no more memory.
-MOST_AT_FULL_SIZE = 22_000
+MOST_AT_FULL_SIZE = 14_000
 COVARIANCE_AXES, COVARIANCE_FLOOR = 48, 0.05
 LEVEL_STEPS = 16
 

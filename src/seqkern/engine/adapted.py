@@ -25,7 +25,7 @@ from seqkern.engine.nodes import last_node
 from seqkern.evaluation.score_table import ScoreTable
 from seqkern.methods.catalogue import Step
 from seqkern.methods.declaring import declare
-from seqkern.methods.foreign import class_scores, notes_of
+from seqkern.methods.foreign import notes_of, scores_of
 
 _N_FOLDS = 3
 
@@ -99,11 +99,11 @@ class Adapted(SequenceClassifier):
 
     def _scores(self, X: Sequences) -> Array:
         records = records_of(X)
-        scores = class_scores(self.plain_, records).astype(np.float64)
+        scores = scores_of(self.plain_, records).astype(np.float64)
         for rows in cohorts_of(records):
             if len(rows) > 1 and self.statistics_ and self.mean_:
                 members = take(records, rows)
-                centred = class_scores(self.centred_, moved(members, mean_of(members), self.mean_))
+                centred = scores_of(self.centred_, moved(members, mean_of(members), self.mean_))
                 weight = trust(len(rows)) * mixed_probability(self.statistics_, scores[rows], centred)
                 scores[rows] += weight * (centred - scores[rows])
         return scores

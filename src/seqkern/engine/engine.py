@@ -11,19 +11,23 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from seqkern.core.folds import Fold
+from seqkern.core.errors import SeqkernError
+from seqkern.core.folds import Fold, inner_folds
 from seqkern.core.records import Array, Utterance, anonymous, identified, take
-from seqkern.engine.nodes import Node, Stage
+from seqkern.core.tasks import task_of
+from seqkern.engine.nodes import INNER_FOLDS, Node, Stage
 from seqkern.evaluation.score_table import ScoreTable
 from seqkern.features.base import BaseFrontEnd
 from seqkern.io import audio
 from seqkern.io.packing import pack_records, unpack_records
 from seqkern.io.store import Store
 from seqkern.methods.building import build_step
-from seqkern.methods.foreign import class_scores, notes_of
+from seqkern.methods.foreign import notes_of, scores_of
 
 # Seconds spent so far, by stage. `once` is for the steps that all folds share.
 Seconds: TypeAlias = dict[str, float]
+# With this many training sequences, one inner fold is enough.
+_MANY = 2500
 
 
 @dataclass
@@ -79,8 +83,7 @@ class Engine:
     ) -> None:
         self.records, self.labels, self.folds, self.cache = records, labels, list(folds), cache
         trained = np.unique(np.concatenate([train for train, _ in folds])) if folds else slice(None)
-        class_counts = dict(Counter(labels[trained].astype(str).tolist()))
-        self._context = {"sample_rate": sample_rate, "random_state": seed, "class_counts": class_counts}
+        self._context = {"sample_rate": sample_rate, "random_state": seed} | _baseline(labels[trained])
         self._held: dict[tuple[str, int | None], Output] = {}
         self._resumable: dict[str, Any] = {}
         self._fold_rates: dict[tuple[str, int], int] = {}
@@ -113,9 +116,21 @@ class Engine:
     def fit(self, node: Node) -> Pipeline:
         """The steps up to `node`, fitted on every record. Only an engine without a cache still holds them all."""
         self.folds.append((np.arange(len(self.records)), np.arange(0)))
+        return self.pipeline(node, len(self.folds) - 1)
+
+    def pipeline(self, node: Node, fold: int) -> Pipeline:
+        """The same, fitted on a fold's training side."""
         self._resumable = {}
-        steps = [(n.step.name, self.output(n, len(self.folds) - 1).estimator) for n in node.lineage]
+        steps = [(n.step.name, self.output(n, fold).estimator) for n in node.lineage]
         return Pipeline([step for step, each in zip(steps, node.lineage, strict=True) if not each.only_fits])
+
+    def on_folds(self, folds: Sequence[Fold], node: Node) -> "Engine":
+        """An engine for other folds, which stores nothing, and starts from what the node's folds here share."""
+        other = copy(self)
+        other.folds, other.cache, other._fold_rates = list(folds), None, {}
+        shared = [each for each in node.lineage if not each.per_fold][-1:]
+        other._held = {(each.key, None): self._whole(each) for each in shared}
+        return other
 
     def output(self, node: Node | None, fold: int) -> Output:
         """A node's output for the two sides of a fold. None stands for the corpus itself."""
@@ -216,7 +231,7 @@ class Engine:
     def _fit_step(self, node: Node, fold: int) -> Output:
         source = self.output(node.parent, fold)
         y, started = self.labels[source.rows], time.perf_counter()
-        estimator = self._fitted(node, source.train, y)
+        estimator, study = self._fitted(node, source, y)
         made = Output([], source.rows, [], {}, [*source.notes, *notes_of(estimator)], estimator)
         if node.stage != "train" and not node.only_fits:
             made.train, origins = self._transformed(node, estimator, source.train)
@@ -224,12 +239,36 @@ class Engine:
                 source.rows[origins],
                 estimator.transform(source.test) if source.test else [],
             )
-        elif node.stage == "train" and source.test:
+        elif node.stage == "train":
             made.outcome = _outcome(estimator, source, y) | {
                 "rows": self.folds[fold][1],
                 "n_folds": len(self.folds),
             }
-        return replace(made, seconds=_spent(source.seconds, node, started))
+        made.seconds = _spent(source.seconds, node, started)
+        if node.n_inner and made.outcome:
+            if inner := study.pop("inner", None):
+                inner |= {"rows": source.rows[inner["rows"]], "classes": made.outcome["classes"]}
+            made.outcome["study"] = study | {"inner": inner or self._inner_scores(node, fold)}
+        return made
+
+    def _inner_scores(self, node: Node, fold: int) -> dict[str, Array] | None:
+        """Held-out scores of a fold's training rows, from every step that learns, fitted again on the others."""
+        rows = self.folds[fold][0]
+        strata = task_of(self.labels).strata(self.labels[rows])
+        parts = inner_folds(
+            strata, take(self.records, rows), max(node.n_inner, INNER_FOLDS), self._context["random_state"]
+        )
+        chosen = parts[: node.n_inner if len(rows) < _MANY else 1]
+        inner = self.on_folds([(rows[train], rows[test]) for train, test in chosen], node)
+        try:
+            held_out = inner.scores([node.with_inner_folds(0)])[0] if parts else None
+        except SeqkernError:  # What can be fitted on all the rows may need more than a part has.
+            return None
+        return (
+            None
+            if held_out is None
+            else {"rows": held_out.rows, "scores": held_out.scores, "classes": held_out.classes}
+        )
 
     def _quantise(self, node: Node, fold: int) -> Output:
         fitted = self.output(node.parent, fold)
@@ -241,10 +280,16 @@ class Engine:
         train, test = codebook.transform(source.train), codebook.transform(source.test) if source.test else []
         return Output(train, source.rows, test, _spent(fitted.seconds, node, started), fitted.notes, codebook)
 
-    def _fitted(self, node: Node, X: list[Utterance], y: Array) -> Any:
+    def _fitted(self, node: Node, source: Output, y: Array) -> tuple[Any, dict[str, Any]]:
+        """The fitted step, and what it could find out while fitting."""
+        estimator = build_step(node.step, self._context, classifies=node.stage == "train")
+        if node.n_inner and hasattr(estimator, "fit_and_study"):
+            return estimator, estimator.fit_and_study(source.train, y, source.test)
+        return self._resumed(node, estimator, source.train, y), {}
+
+    def _resumed(self, node: Node, estimator: Any, X: list[Utterance], y: Array) -> Any:
         """Fit, or go on from an estimator of this fold that differs only by fewer iterations."""
         step = node.step
-        estimator = build_step(step, self._context, classifies=node.stage == "train")
         if not hasattr(estimator, "continue_fit") or "max_iter" not in step.params:
             return estimator.fit(X, y)
         kind = repr(
@@ -293,16 +338,23 @@ def _spent(before: Seconds, node: Node, started: float) -> Seconds:
     return before | {stage: before.get(stage, 0.0) + time.perf_counter() - started}
 
 
+def _baseline(labels: Array) -> dict[str, Any]:
+    """What `Chance` and `MeanValue` are told, so that they answer the same in every fold."""
+    if labels.ndim == 2:
+        return {"target_means": labels.mean(axis=0).tolist()}
+    return {"class_counts": dict(Counter(labels.astype(str).tolist()))}
+
+
 def _outcome(classifier: Any, source: Output, y: Array) -> dict[str, Any]:
     """The test side's scores, and what training chose."""
-    classes, example = np.unique(y), source.train[0]
+    classes, example = np.unique(y) if y.ndim == 1 else np.arange(y.shape[1]), source.train[0]
     chosen = dict(getattr(classifier, "chosen_", {}))
     if hasattr(classifier, "components_kept_"):
         chosen["components kept"] = dict(zip(map(str, classes), classifier.components_kept_, strict=True))
     dimension = len(example.data) if example.kind == "vector" else None
     return {
         "classes": classes,
-        "scores": class_scores(classifier, source.test),
+        "scores": scores_of(classifier, source.test) if source.test else np.empty((0, len(classes))),
         "chosen": chosen,
         "dimension": dimension,
     }

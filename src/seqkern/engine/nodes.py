@@ -11,6 +11,8 @@ from seqkern.methods.catalogue import DeclaredStep, GivenStep, Step
 
 Stage: TypeAlias = Literal["features", "codebook", "quantise", "embed", "train"]
 
+# Training data is cut into this many inner folds, of which a node may use fewer.
+INNER_FOLDS = 3
 # The code that makes records and folds from a corpus, and runs steps on them.
 _BEHIND_EVERY_NODE = ["seqkern.data.corpus", "seqkern.data.splitting", "seqkern.engine.engine"]
 
@@ -23,6 +25,7 @@ class Node(Strict):
         per_fold: Whether it runs on each fold, or once for all.
         stage: The workflow's rule for it. Only a node that has one can be stored.
         keyed: Whether the key is complete, so that a stored result can be trusted.
+        n_inner: For a last step, on how many inner folds it is also scored, so that its scores can be calibrated.
     """
 
     key: str
@@ -31,6 +34,7 @@ class Node(Strict):
     per_fold: bool
     stage: Stage | None
     keyed: bool
+    n_inner: int = 0
 
     @property
     def stored(self) -> bool:
@@ -50,6 +54,9 @@ class Node(Strict):
     def has_columns(self) -> bool:
         """Whether its output has a column for each sequence, of which a fold may see its training side's."""
         return not self.per_fold and self.step.learns == "columns"
+
+    def with_inner_folds(self, n_inner: int) -> "Node":
+        return self.model_copy(update={"key": key_of(self.key, n_inner), "n_inner": n_inner})
 
     def required(self, stored: Any) -> Any:
         """A result that an earlier job should have stored."""

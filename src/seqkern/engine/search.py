@@ -14,7 +14,7 @@ from seqkern.engine.engine import Engine
 from seqkern.engine.nodes import last_node
 from seqkern.methods.catalogue import Step
 from seqkern.methods.declaring import candidates, declare
-from seqkern.methods.foreign import class_scores, notes_of
+from seqkern.methods.foreign import notes_of, scores_of
 
 
 class Search(SequenceClassifier):
@@ -93,4 +93,4 @@ class Search(SequenceClassifier):
         self.pipeline_ = engine.fit(nodes[best])
 
     def _scores(self, X: Sequences) -> Array:
-        return class_scores(self.pipeline_, X)
+        return scores_of(self.pipeline_, X)

@@ -11,11 +11,13 @@ from seqkern.core.messages import some_sorted
 from seqkern.core.protocols import Protocol, ProtocolKind
 from seqkern.core.records import Array
 from seqkern.core.schema import unknown
-from seqkern.data.corpus import CORPUS
+from seqkern.data.corpus import CORPUS, Corpus
+from seqkern.data.pooling import pools_of
 from seqkern.data.splitting import given_column, make_folds
 from seqkern.data.ties import fold_groups, tie_groups
+from seqkern.io.rows import STRATUM
 
-_SPEAKERS_FOR_FAIR_INTERVALS = 6
+_SPEAKERS_FOR_FAIR_INTERVALS = 4
 
 
 def default_protocol(table: pd.DataFrame) -> ProtocolKind:
@@ -50,7 +52,7 @@ def caveats(table: pd.DataFrame, protocol: Protocol, folds: list[Fold]) -> list[
         )
         notes.append(f"{tied} sequences are duplicates of others or overlap them; {action}.")
     notes += _recording_notes(table, protocol, folds)
-    labels = table["label"].to_numpy()
+    labels = table["label"].to_numpy() if STRATUM not in table else np.full(len(table), "")
     if absent := {label for train, test in folds for label in set(labels[test]) - set(labels[train])}:
         notes.append(
             f"Tested in a fold that had none to train on, and counted as errors there: {some_sorted(absent)}."
@@ -62,12 +64,17 @@ def caveats(table: pd.DataFrame, protocol: Protocol, folds: list[Fold]) -> list[
     return notes
 
 
-def checked_columns(table: pd.DataFrame, by: str | Sequence[str]) -> list[str]:
-    """The columns that scores are to be broken down by, once they are known to exist."""
-    columns = [by] if isinstance(by, str) else list(by)
-    for column in columns:
-        if column not in table:
-            raise SeqkernError(f"--by: {unknown('column', column, list(table))}")
+def checked_columns(corpus: Corpus, by: str | Sequence[str], per: str | None = None) -> list[str]:
+    """The columns that scores are to be broken down by, once they are known to exist and to suit any pools."""
+    columns = []
+    for name in [by] if isinstance(by, str) else by:
+        if not (column := name if name in corpus.table else corpus.column(name)):
+            raise SeqkernError(f"--by: {unknown('column', name, list(corpus.table))}")
+        if per and corpus.table[column].groupby(pools_of(corpus, per)).nunique().max() > 1:
+            raise SeqkernError(
+                f"--by {name}: one {per} has several values of it, and --per gives each one decision."
+            )
+        columns.append(column)
     return columns
 
 

@@ -48,8 +48,11 @@ class Mean:
         return float(stdtr(self.freedom, (self.value - limit) / self.error))
 
 
-def share_interval(hits: Array, counts: Array) -> Estimate:
-    """The mean over columns of `hits / counts` in per cent. Both are `(n_speakers, n_columns)`."""
+def share_interval(hits: Array, counts: Array, *, inflation: float = 1.0) -> Estimate:
+    """The mean over columns of `hits / counts` in per cent. Both are `(n_speakers, n_columns)`.
+
+    `inflation` multiplies the standard error.
+    """
     mean, size = mean_of_ratios(hits, counts), _effective_size(counts)
     share = min(max(mean.value, 0.0), 1.0)
     # A few speakers may agree by luck, or all be right, so Wilson's interval sets the least width.
@@ -57,7 +60,7 @@ def share_interval(hits: Array, counts: Array) -> Estimate:
     if min(share, 1 - share) < 1e-9 or mean.error < 1e-9:
         low, high = _wilson(share, size, Mean(share, 1.0, mean.freedom).reach())
     else:
-        reach = mean.reach() / (share * (1 - share))
+        reach = inflation * mean.reach() / (share * (1 - share))
         low, high = min(low, expit(logit(share) - reach)), max(high, expit(logit(share) + reach))
     return Estimate(100 * share, 100 * float(low), 100 * float(high))
 

@@ -3,29 +3,42 @@
 import numpy as np
 import pandas as pd
 
-from seqkern.evaluation.results import score_row
-from seqkern.evaluation.statistics import correctness, difference, holm, swapping_p
+from seqkern.evaluation.regression import ccc_swapping_p
+from seqkern.evaluation.statistics import correctness, holm, swapping_p
 
 
 def rank(scores: pd.DataFrame, predictions: pd.DataFrame, metric: str) -> pd.DataFrame:
     """`scores` in order, with each method's `difference` from the first and its Holm-corrected `p`."""
     ranked = scores.sort_values(metric, ascending=False, kind="stable").reset_index(drop=True)
-    recordings = {method: correctness(rows) for method, rows in predictions.groupby("method")}
-    best, *others = (recordings[method] for method in ranked["method"])
-    return ranked.assign(
-        difference=[0.0, *(round(difference(other, best, metric).value, 2) for other in others)],
-        p=np.round([np.nan, *holm([swapping_p(other, best, metric) for other in others])], 5),
-    )
+    by_method = dict(iter(predictions.groupby("method")))
+    best, *others = (by_method[method] for method in ranked["method"])
+    if metric == "ccc":
+        p_values = [ccc_swapping_p(other, best) for other in others]
+    else:
+        p_values = [swapping_p(correctness(other), correctness(best), metric) for other in others]
+    differences = (ranked[metric] - ranked[metric][0]).round(4)
+    return ranked.assign(difference=differences, p=np.round([np.nan, *holm(p_values)], 5))
 
 
-def break_down(predictions: pd.DataFrame, table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-    """Each method's scores for each value of each of the corpus's `columns`."""
-    rows = []
-    for column in columns:
-        values = predictions["name"].map(dict(zip(table["name"], table[column].astype(str), strict=True)))
-        for (method, value), part in predictions.groupby([predictions["method"], values]):
-            rows.append({"method": method, "by": column, "value": value} | score_row(part))
-    return pd.DataFrame(rows)
+def by_target(table: pd.DataFrame) -> list[tuple[dict[str, str], pd.DataFrame]]:
+    """Each target's lines, with its name as a column to add. A table of classes is one part, with none."""
+    if "target" not in table:
+        return [({}, table)]
+    return [({"target": target}, part) for target, part in table.groupby("target", sort=False)]
+
+
+def by_class(predictions: pd.DataFrame) -> pd.DataFrame:
+    """For each `label`, how many have it, how many were `given` it and how many `right`, with the per cents."""
+    labels, answers = predictions["label"], predictions["predicted"]
+    counted = {"n": labels, "given": answers, "right": labels[labels == answers]}
+    counts = pd.DataFrame({name: own.value_counts() for name, own in counted.items()}).fillna(0).astype(int)
+    right = 100 * counts["right"]
+    shares = {
+        "precision": right / counts["given"],
+        "recall": right / counts["n"],
+        "f1": 2 * right / (counts["n"] + counts["given"]),
+    }
+    return counts.assign(**shares).round(2).sort_index().reset_index(names="label")
 
 
 def confusions(predictions: pd.DataFrame) -> pd.DataFrame:

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from seqkern.data.corpus import Corpus
+from seqkern.evaluation.regression import regression_row
 from seqkern.evaluation.score_table import ScoreTable
-from seqkern.evaluation.statistics import correctness, estimate
+from seqkern.evaluation.statistics import correctness, estimate, interval_columns
 from seqkern.io.tables import read_csv
 
 # The columns that hold each metric's value and interval.
-METRIC_COLUMNS = {"accuracy": ["accuracy", "ci_low", "ci_high"], "uar": ["uar", "uar_ci_low", "uar_ci_high"]}
-METRIC_TITLES = {"accuracy": "Accuracy", "uar": "UAR"}
+METRIC_COLUMNS = {metric: interval_columns(metric) for metric in ("accuracy", "uar")}
+METRIC_TITLES = {"accuracy": "Accuracy", "uar": "UAR", "ccc": "CCC", "mae": "MAE", "rmse": "RMSE"}
 AGAINST_THE_REST = ["against_the_rest", "against_the_rest_ci_low", "against_the_rest_ci_high"]
 FOLD_RANGE = ["lowest_fold", "highest_fold"]
 _NUMBERS = {"fold", "margin", "n", "dimension", "seconds", "quantise_seconds"}.union(
@@ -31,6 +32,9 @@ def prediction_table(table: pd.DataFrame, held_out: ScoreTable) -> pd.DataFrame:
 
 
 def score_row(predictions: pd.DataFrame) -> dict[str, float]:
+    """The task's scores with their intervals. In regression, the predictions are those of one target."""
+    if "target" in predictions:
+        return regression_row(predictions)
     recordings = correctness(predictions)
     row: dict[str, float] = {"n": len(recordings)}
     for metric, columns in METRIC_COLUMNS.items():

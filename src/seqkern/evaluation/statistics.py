@@ -1,5 +1,6 @@
 """Accuracy and UAR in per cent, with intervals and paired tests that treat a speaker as one observation."""
 
+from collections.abc import Callable
 from itertools import product
 
 import numpy as np
@@ -36,34 +37,49 @@ def against_the_rest(predictions: pd.DataFrame) -> pd.DataFrame:
 
 def estimate(recordings: pd.DataFrame, metric: str) -> Estimate:
     """The score, with its interval over speakers, or over recordings where there are not two speakers."""
-    return share_interval(*_tallies(recordings, metric, recordings["correct"]))
+    return share_interval(*tallies(recordings, metric, recordings["correct"]))
 
 
 def difference(first: pd.DataFrame, second: pd.DataFrame, metric: str) -> Mean:
     """`first` minus `second`, in points, on the recordings that both tested."""
     gains = (first["correct"] - second["correct"]).dropna()
-    return mean_difference(*_tallies(first.loc[gains.index], metric, gains, gains**2))
+    return mean_difference(*tallies(first.loc[gains.index], metric, gains, gains**2))
 
 
 def swapping_p(first: pd.DataFrame, second: pd.DataFrame, metric: str) -> float:
     """The two-sided p of that difference, from swapping the two methods' results by speaker."""
     gains = (first["correct"] - second["correct"]).dropna()
-    hits, counts = _tallies(first.loc[gains.index], metric, gains)
+    hits, counts = tallies(first.loc[gains.index], metric, gains)
     return sign_flip_p((hits / counts.sum(axis=0)).mean(axis=1))
 
 
-def sign_flip_p(effects: Array) -> float:
-    """How often the sum of `effects` would lie as far from 0, if each were as likely to have the other sign."""
-    effects = effects[np.abs(effects) > 1e-15]
-    observed = abs(effects.sum()) - 1e-12
+def sign_flip_p(effects: Array, statistic: Callable[[Array], Array] = lambda sums: sums[:, 0]) -> float:
+    """How often a `statistic` would lie as far from 0, if each unit's `effects` were as likely to have the other sign.
+
+    `effects` has a row for each unit, and `statistic` takes rows of their signed sums.
+    """
+    effects = effects.reshape(len(effects), -1)
+    effects = effects[(np.abs(effects) > 1e-15).any(axis=1)]
+    observed = abs(statistic(effects.sum(axis=0)[None])[0]) - 1e-12
     if len(effects) <= EXACT_UNITS:
         signs = np.array(list(product([-1.0, 1.0], repeat=len(effects))))
-        return float(np.mean(np.abs(signs @ effects) >= observed))
+        return float(np.mean(np.abs(statistic(signs @ effects)) >= observed))
     rng = np.random.default_rng(0)
     shape = (_DRAWS_AT_ONCE, len(effects))
-    swaps = (rng.choice([-1.0, 1.0], shape) @ effects for _ in range(SAMPLED_SWAPS // _DRAWS_AT_ONCE))
+    swaps = (
+        statistic(rng.choice([-1.0, 1.0], shape) @ effects) for _ in range(SAMPLED_SWAPS // _DRAWS_AT_ONCE)
+    )
     extreme = sum(int((np.abs(totals) >= observed).sum()) for totals in swaps)
     return (extreme + 1) / (SAMPLED_SWAPS + 1)
+
+
+def interval_columns(metric: str) -> list[str]:
+    """The columns that hold a metric's value and interval."""
+    return (
+        [metric, "ci_low", "ci_high"]
+        if metric == "accuracy"
+        else [metric, f"{metric}_ci_low", f"{metric}_ci_high"]
+    )
 
 
 def holm(p_values: list[float]) -> list[float]:
@@ -79,7 +95,7 @@ def units_of(speakers: pd.Series) -> Array:
     return units if len(names) > 1 else np.arange(len(units))
 
 
-def _tallies(recordings: pd.DataFrame, metric: str, *values: pd.Series) -> list[Array]:
+def tallies(recordings: pd.DataFrame, metric: str, *values: pd.Series | Array) -> list[Array]:
     """The sums of each of the `values`, then the counts, `(n_units, n_classes)`. Accuracy has one class."""
     units = units_of(recordings["speaker"])
     classes = pd.factorize(recordings["label"], sort=True)[0] if metric == "uar" else np.zeros_like(units)

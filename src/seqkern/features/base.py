@@ -211,6 +211,11 @@ class BaseFrontEnd(StatelessTransformer):
         return [record for each in versions for record in each], rows
 
     @property
+    def feature_groups(self) -> dict[str, range]:
+        """The columns of the frames under names that a report can use. It is empty by default."""
+        return {}
+
+    @property
     def notes(self) -> list[str]:
         if not self.widen or self._rate <= self._usual_rate:
             return []

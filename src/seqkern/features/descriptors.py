@@ -79,6 +79,16 @@ class Descriptors(BaseFrontEnd):
         self.n_copies = n_copies
 
     @property
+    def feature_groups(self) -> dict[str, range]:
+        end = N_CEPSTRA + N_BANDS * self.bands
+        voice = {
+            "pitch": range(end, end + 2),
+            "voice quality": range(end + 2, end + 4),
+            "loudness": range(end + 4, end + 5),
+        }
+        return {"spectrum": range(end)} | (voice if self.voice else {})
+
+    @property
     def _usual_rate(self) -> int:
         return min(self.sample_rate or self._rate, audio.DEFAULT_RATE)
 

@@ -100,6 +100,12 @@ class MFCC(BaseFrontEnd):
         self.normalize = normalize
         self.denoise = denoise
 
+    @property
+    def feature_groups(self) -> dict[str, range]:
+        width = self.n_cepstra + 1
+        slopes = {"deltas": range(width, width * (self.deltas + 1))} if self.deltas else {}
+        return {"cepstra": range(self.n_cepstra), "energy": range(self.n_cepstra, width)} | slopes
+
     def analyse(self, samples: Array, sample_rate: int) -> Array:
         starts = frame_starts(len(samples), self._width(sample_rate), max(round(self.shift * sample_rate), 1))
         return self._frames_from(samples, sample_rate, starts)

@@ -108,6 +108,12 @@ def rate_of(path: str) -> int:
         return source.rate
 
 
+def coding_of(path: str) -> str:
+    """The file's channels and kind of samples, in words that are the same for files made alike."""
+    with opened(path) as source:
+        return f"{source.channels} {source.subtype}"
+
+
 def sound_of(record: Utterance) -> Waveform:
     """The record's audio as checked mono float32, at its own rate."""
     if record.audio is None:

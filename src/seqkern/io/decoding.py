@@ -38,6 +38,7 @@ class Source:
     blocks: Callable[[], Iterator[Array]]
     between: Callable[[int, int], Iterator[Array]] | None = None
     comment: str = ""
+    subtype: str = ""
 
 
 @contextmanager
@@ -67,7 +68,9 @@ def _source(path: Path, raw: IO[bytes]) -> Iterator[Source]:
                 between = partial(_between, file) if file.subtype.startswith(_PLAIN_SAMPLES) else None
                 blocks = partial(_whole, path, _between(file, 0, file.frames), file)
                 seconds = file.frames / file.samplerate
-                yield Source(file.samplerate, file.channels, seconds, blocks, between, file.comment)
+                yield Source(
+                    file.samplerate, file.channels, seconds, blocks, between, file.comment, file.subtype
+                )
                 return
             unfinished = file.frames == 0 and file.format.startswith(("WAV", "RF64"))
     from seqkern.io import ffmpeg

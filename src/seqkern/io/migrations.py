@@ -40,6 +40,18 @@ def from_format_1(name: str, params: dict[str, Any], fitted: dict[str, Any]) -> 
         _rearrange_views(params, fitted)
 
 
+def from_format_2(name: str, fitted: dict[str, Any]) -> None:
+    """Its models have a temperature and no power, and they record neither their training nor held-out scores."""
+    if name == "Model" and fitted:
+        shape = [fitted.pop("temperature_"), 1.0]
+        fitted |= {
+            "calibration_": {"single": shape, "pooled": shape},
+            "thresholds_": None,
+            "novelty_": None,
+            "about_": {},
+        }
+
+
 def _rearrange_views(params: dict[str, Any], fitted: dict[str, Any]) -> None:
     """Format 1 has one Fisher view, and prepares frames only by standardising them."""
     scaling, fisher, preparation = (

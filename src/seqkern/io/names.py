@@ -1,5 +1,6 @@
 """What people call their files, columns and missing values."""
 
+import math
 import re
 from pathlib import PurePath
 
@@ -87,3 +88,12 @@ def column_key(header: str) -> str:
 def words_of(header: str) -> list[str]:
     """`startTime (ms)` is start, time and ms."""
     return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).lower())
+
+
+def number_in(cell: str) -> float:
+    """The finite number in a cell, with a point or a comma as its decimal mark, or else NaN."""
+    try:
+        number = float(cell.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return math.nan
+    return number if math.isfinite(number) else math.nan

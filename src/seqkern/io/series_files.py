@@ -26,6 +26,7 @@ class Case(NamedTuple):
 
     label: str
     frames: Callable[[], Array]
+    is_number: bool = False
 
 
 def is_series_file(path: str | Path) -> bool:
@@ -59,11 +60,14 @@ def _ts_cases(lines: list[str]) -> list[Case]:
     true = {tag for tag, values in header.items() if values[:1] == ["true"]}
     if "@timestamps" in true:
         raise SeqkernError("has time stamps. Resample it to even steps first.")
-    if "@targetlabel" in true:
-        raise SeqkernError("has regression targets, not classes.")
     width = _stated(header, "@dimensions") or _stated(header, "@dimension") or int("@univariate" in true)
     length = _stated(header, "@serieslength") if "@equallength" in true else 0
     data = [line for line in lines if line[0] != "@"]
+    if "@targetlabel" in true:
+        parts = (line.rpartition(":") for line in data)
+        return [
+            Case(value.strip(), partial(_ts_frames, text, width, length), True) for text, _, value in parts
+        ]
     if "@classlabel" not in true:
         return [Case("", partial(_ts_frames, line, width, length)) for line in data]
     declared = {_number_or_text(label) for label in header["@classlabel"][1:]}

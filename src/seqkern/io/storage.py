@@ -20,9 +20,9 @@ from seqkern.core import registry
 from seqkern.core.errors import SeqkernError
 from seqkern.core.parameters import check_parameters, plain
 from seqkern.io.files import atomic
-from seqkern.io.migrations import from_format_1
+from seqkern.io.migrations import from_format_1, from_format_2
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_UNPACKED_BYTES = 8 * 2**30
 MAX_TREE_BYTES = 64 * 2**20
 
@@ -170,6 +170,8 @@ def _estimator(version: int, name: str, params: dict[str, Any], fitted: dict[str
         )
     if version == 1:
         from_format_1(name, params, fitted)
+    if version <= 2:
+        from_format_2(name, fitted)
     estimator = kind(**params)
     if version == 1:
         check_parameters(estimator)

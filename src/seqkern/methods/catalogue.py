@@ -1,5 +1,6 @@
 """A method's name to its steps. Nothing here imports NumPy, so the Snakefile can read it."""
 
+import json
 import re
 from collections.abc import Mapping
 from functools import cache
@@ -16,6 +17,7 @@ from seqkern.core.schema import Strict, unknown
 DEFAULT_METHOD = "auto"
 # What `evaluate` shows when no method is named.
 DEFAULT_COMPARISON = [DEFAULT_METHOD, "gmm", "mean-svm", "chance"]
+DEFAULT_REGRESSIONS = [DEFAULT_METHOD, "mean-svm", "chance"]
 
 
 def with_exponents(value: Any) -> Any:
@@ -157,3 +159,9 @@ def find_method(name: str, own: Mapping[str, Method] | None = None) -> Method:
 def module_of(step: Step) -> str:
     """Where the step's code is, found without importing it."""
     return (registry.locate(step.use) or step.use).partition(":")[0]
+
+
+def settings_of(method: Method) -> dict[str, Any]:
+    """Each step's class and settings, and any grid, as plain data."""
+    steps = {step.name: {"use": step.use, **step.params} for step in method.steps}
+    return json.loads(json.dumps(steps | ({"grid": method.grid} if method.grid else {}), default=repr))

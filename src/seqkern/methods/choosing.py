@@ -15,6 +15,7 @@ from seqkern.core.schema import Strict, unknown, validate
 from seqkern.methods.building import parameters_of, step_of, steps_of
 from seqkern.methods.catalogue import GivenStep, Method, Step, find_method, module_of
 from seqkern.methods.declaring import declared_chain
+from seqkern.methods.regressing import for_numbers, regresses
 
 
 class MethodsFile(Strict):
@@ -29,6 +30,7 @@ def choose_methods(
     grid: Mapping[str, Any] | None = None,
     config: str | Path | None = None,
     metric: Metric = "uar",
+    regress: bool = False,
 ) -> dict[str, Method]:
     """The methods by name, as plain steps that have been checked. The arguments are those of `evaluate`."""
     registry.search_working_folder()
@@ -40,6 +42,9 @@ def choose_methods(
         else {}
     )
     methods = {name: _find(method, own) for name, method in _named(asked, list(own) or default).items()}
+    for name in methods if regress else []:
+        with blaming(name):
+            methods[name] = for_numbers(methods[name])
     for change, values in [(configure, settings), (_search, grid)]:
         for target, value in (values or {}).items():
             methods |= _apply(change, target, value, methods)
@@ -47,6 +52,14 @@ def choose_methods(
         with blaming(name):
             methods[name] = for_accuracy(method) if metric == "accuracy" else method
             declared_chain(methods[name])
+            if regresses(method) != regress:
+                raise SeqkernError(
+                    "It predicts classes, not numbers." if regress else "It predicts numbers: use --regress."
+                )
+            if regress and method.grid:
+                raise SeqkernError(
+                    "A grid can't be searched for numbers. Compare variants instead, with -m NAME=METHOD."
+                )
     return methods
 
 

@@ -137,6 +137,6 @@ mean-svm:
   method: segment-svm
   params: {embedding: {n_segments: 1, covariance_type: diag}}
 chance:
-  summary: Always the commonest training class.
+  summary: Always the commonest training class, or the mean.
   steps:
     - {name: classifier, use: Chance}

@@ -4,11 +4,12 @@ from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from seqkern.core.arrays import contents, kind_of
-from seqkern.core.base import SequenceClassifier, SequenceEstimator, SequenceTransformer
+from seqkern.core.base import SequenceClassifier, SequenceEstimator, SequenceRegressor, SequenceTransformer
 from seqkern.core.folds import groups_of, speakers_of
 from seqkern.core.records import Array, Sequences, Utterance, records_of, with_data
 from seqkern.io import audio
@@ -21,16 +22,21 @@ def adapt(estimator: Any, classifies: bool) -> Any:
     if isinstance(estimator, Pipeline):
         steps = [(name, step) for name, step in estimator.steps if step not in (None, "passthrough")]
         return Pipeline([(name, adapt(step, classifies and name == steps[-1][0])) for name, step in steps])
-    return ForeignClassifier(estimator) if classifies else ForeignTransformer(estimator)
+    if not classifies:
+        return ForeignTransformer(estimator)
+    regresses = hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator)
+    return ForeignRegressor(estimator) if regresses else ForeignClassifier(estimator)
 
 
-def class_scores(classifier: Any, X: Sequences) -> Array:
-    """The scores of one of our classifiers, or of a pipeline that ends in one."""
-    if not isinstance(classifier, Pipeline):
-        return classifier.class_scores(X)
-    for _, step in classifier.steps[:-1]:
+def scores_of(fitted: Any, X: Sequences) -> Array:
+    """A column for each class or target, from one of our estimators or from a pipeline that ends in one."""
+    if isinstance(fitted, SequenceRegressor):
+        return fitted.predict(X).reshape(len(X), -1)
+    if not isinstance(fitted, Pipeline):
+        return fitted.class_scores(X)
+    for _, step in fitted.steps[:-1]:
         X = step.transform(X)
-    return class_scores(classifier[-1], X)
+    return scores_of(fitted[-1], X)
 
 
 def notes_of(fitted: Any) -> list[str]:
@@ -73,6 +79,17 @@ class ForeignClassifier(SequenceClassifier):
         if hasattr(self.estimator_, "predict_proba"):
             scores += self.estimator_.predict_proba(given)
         return scores
+
+
+class ForeignRegressor(SequenceRegressor):
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def _fit(self, X: Sequences, targets: Array) -> None:
+        self.fits_ = [_fit(self.estimator, X, column) for column in targets.T]
+
+    def _scores(self, X: Sequences) -> Array:
+        return np.column_stack([each.predict(_given(each, X, rate)) for each, rate in self.fits_])
 
 
 def _fit(estimator: Any, X: Sequences, y: Any) -> tuple[Any, int | None]:

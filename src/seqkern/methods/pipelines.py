@@ -13,6 +13,7 @@ from seqkern.io.inputs import as_records
 from seqkern.methods.building import build_pipeline
 from seqkern.methods.catalogue import find_method
 from seqkern.methods.choosing import configure
+from seqkern.methods.regressing import for_numbers
 
 
 class MethodPipeline(Pipeline):
@@ -33,13 +34,15 @@ class MethodPipeline(Pipeline):
         return self
 
 
-def make_method(name: str, **params: Any) -> Pipeline:
+def make_method(name: str, *, regress: bool = False, **params: Any) -> Pipeline:
     """Build a method as an unfitted scikit-learn pipeline.
 
     Parameters
     ----------
     name : str
         A name that ``seqkern methods`` lists, or ``module:factory`` for a classifier of your own on MFCCs.
+    regress : bool, default=False
+        End in a regressor, for numbers, in place of the classifier.
     **params
         Settings. Each is ``step__name``, or a bare name, which goes to every step that takes it. A step's own
         name, such as ``features=``, puts another estimator in its place.
@@ -57,7 +60,7 @@ def make_method(name: str, **params: Any) -> Pipeline:
     >>> method.fit(X, y).predict(X[:2]).tolist()
     ['up', 'down']
     """
-    method = find_method(name)
+    method = for_numbers(find_method(name)) if regress else find_method(name)
     for key, value in params.items():
         method = configure(method, key, value)
     return MethodPipeline(build_pipeline(method.steps).steps)

@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from seqkern.evaluation.ranking import break_down, confusions
+from seqkern.evaluation.breakdown import break_down
+from seqkern.evaluation.ranking import confusions
 from seqkern.evaluation.results import read_results
 from seqkern.papers.agreement import published_numbers
 from seqkern.papers.captions import BY_SPEAKER, CONFUSED

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from seqkern.evaluation.results import METRIC_TITLES
-from seqkern.report.sheet import Sheet, p_value, signed
+from seqkern.evaluation.wording import p_value, signed
+from seqkern.report.sheet import Sheet
 
 METHOD = (
     "The lead is that of the paper's choice over its strongest rival, in points, with a 95% interval over speakers. "

@@ -15,8 +15,9 @@ from seqkern.evaluation.results import (
     METRIC_TITLES,
     read_results,
 )
+from seqkern.evaluation.wording import number, with_interval
 from seqkern.papers.config import Table
-from seqkern.report.sheet import Sheet, number, save_sheets, with_interval
+from seqkern.report.sheet import Sheet, save_sheets
 
 _SCORES = [*METRIC_COLUMNS["accuracy"], *METRIC_COLUMNS["uar"], *FOLD_RANGE]
 _SETTINGS = {"paper": "our reading", "defaults": "the library's defaults"}

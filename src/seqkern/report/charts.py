@@ -1,11 +1,10 @@
-"""Charts of results: confusion matrices, and a ranking."""
+"""Confusion matrices."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from seqkern.evaluation.results import METRIC_COLUMNS, METRIC_TITLES
-from seqkern.report.style import COLOURS, HEAT, new_figure
+from seqkern.report.style import HEAT, new_figure
 
 _MOST_CLASSES_WITH_NUMBERS = 14
 _MOST_CLASSES_NAMED = 50
@@ -35,22 +34,6 @@ def draw_confusions(matrices: dict[str, pd.DataFrame], per_row: int = 3) -> Figu
     for axis in axes[len(matrices) :]:
         axis.set_axis_off()
     figure.colorbar(image, ax=list(axes), shrink=0.7, label="Share of the true class (%)")
-    return figure
-
-
-def draw_ranking(summary: pd.DataFrame, metric: str) -> Figure:
-    first = summary.iloc[0]
-    figure = new_figure(7, 1.2 + 0.35 * len(summary), f"{first['corpus']}, {first['protocol']}")
-    axis = figure.subplots()
-    value, low, high = (summary[column] for column in METRIC_COLUMNS[metric])
-    axis.hlines(summary.index, low, high, color=COLOURS[0])
-    axis.plot(value, summary.index, "o", color=COLOURS[0], markersize=6)
-    axis.set_yticks(summary.index, summary["method"])
-    axis.set(
-        xlim=(0, 101),
-        ylim=(len(summary) - 0.5, -0.5),
-        xlabel=f"{METRIC_TITLES[metric]} (%), with 95% interval",
-    )
     return figure
 
 

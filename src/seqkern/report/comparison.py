@@ -1,9 +1,11 @@
 """The result of comparing methods on a user's data."""
 
+import html
 import logging
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -11,21 +13,21 @@ from seqkern.core.folds import Fold
 from seqkern.core.messages import say_notes
 from seqkern.data.combining import with_folds
 from seqkern.data.corpus import Corpus
-from seqkern.evaluation.intervals import SIGNIFICANCE
-from seqkern.evaluation.ranking import break_down, confusions, rank
-from seqkern.evaluation.results import METRIC_COLUMNS, METRIC_TITLES, pooled_results
+from seqkern.evaluation import explaining
+from seqkern.evaluation.answers import Answers, Question, beside, held_out_answers, pool_names
+from seqkern.evaluation.breakdown import break_down, difference_tests
+from seqkern.evaluation.ranking import by_class, by_target, rank
+from seqkern.evaluation.results import METRIC_COLUMNS, corpus_title, run_facts, score_row
 from seqkern.evaluation.score_table import ScoreTable
-from seqkern.io.files import write_text
+from seqkern.evaluation.two_classes import positive_class, two_class_row
 from seqkern.io.output_folders import publishing
 from seqkern.io.tables import write_csv
-from seqkern.report.sheet import Sheet, number, p_value, with_interval
-
-_WORST_ERRORS = 20
+from seqkern.report import comparison_sheets
 
 
 @dataclass(repr=False)
 class Evaluation:
-    """Methods on the same folds: what `evaluate` gives. Printing it shows the ranking.
+    """Methods on the same folds: what `evaluate` gives. Printing it shows the ranking, and a notebook the report.
 
     Parameters
     ----------
@@ -37,21 +39,29 @@ class Evaluation:
         The rows of the corpus on each side of each fold.
     protocol : str
         How the folds were made, in words.
-    metric : {"uar", "accuracy"}
+    metric : {"uar", "accuracy", "ccc"}
         What the methods are ranked by.
     by : list of str
         The columns that `breakdown` goes by.
     notes : list of str
         What the figures can't show, and what was left out.
+    question : Question
+        The `per`, `positive` and `sensitivity` that `evaluate` was given.
+    confounds : DataFrame
+        One row for each thing that shouldn't matter, with the `uar` that it gives alone, and whether that was
+        `found` to be too much.
+    record : dict
+        What it takes to repeat the run: the seed, each method's steps, and any command.
 
     Attributes
     ----------
     summary : DataFrame
-        One row a method, best first, with scores in per cent, their 95% intervals, the `difference` from the best
-        with its `p`, and `seconds`.
+        One row for each method and target, best first, with the scores, their 95% intervals, the `difference`
+        from the best with its `p`, and `seconds`. Scores of classes are in per cent.
     predictions : DataFrame
-        One row for each method and tested sequence. `margin` is how far the predicted class's score lay above the
-        true one's, and so 0 where they agree.
+        One row for each method and tested sequence, or pool. For classes, `margin` is how far the best other
+        class's score lay above the true one's, and each class's probability follows. For numbers, there is a row
+        for each `target`, with a 90% interval from `low` to `high`.
 
     Examples
     --------
@@ -69,9 +79,11 @@ class Evaluation:
     metric: str = "uar"
     by: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    question: Question = field(default_factory=Question)
+    confounds: pd.DataFrame = field(default_factory=pd.DataFrame)
+    record: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        summary, self.predictions = pooled_results(self.corpus, self.scores, self.protocol)
         said = {
             f"{name}: {note}": 0
             for name, table in self.scores.items()
@@ -80,12 +92,25 @@ class Evaluation:
         }
         say_notes(said, logging.INFO)
         self.notes = [*self.notes, *said]
-        ranked = rank(summary, self.predictions, self.metric)
-        first = ["method", "accuracy", "uar", *METRIC_COLUMNS["accuracy"][1:], *METRIC_COLUMNS["uar"][1:]]
-        self.summary = ranked[[*first, "difference", "p", "seconds", "n", "corpus", "protocol"]]
+        weighting: Any = "accuracy" if self.metric == "accuracy" else "uar"
+        self.answers: dict[str, Answers] = {
+            method: held_out_answers(self.corpus, held_out, self.question, weighting)
+            for method, held_out in self.scores.items()
+        }
+        self.positive = positive_class(self.corpus.labels, self.question.positive)
+        self._tested = _stacked({method: each.table for method, each in self.answers.items()})
+        shares = pd.concat([each.probabilities for each in self.answers.values()], ignore_index=True)
+        self.predictions = beside(self._tested.join(self._places, on="name"), shares.round(6))
+        self.summary = pd.concat([self._ranked(*part) for part in by_target(self._tested)], ignore_index=True)
+        if self.positive and self.question != Question():
+            self.summary = self.summary.merge(self.two_classes)
 
     def __repr__(self) -> str:
         return "\n".join([self.text(), *(f"Note: {note}" for note in self.notes)])
+
+    def _repr_html_(self) -> str:
+        # In a frame, so that the report's styles don't reach the notebook's.
+        return f'<iframe srcdoc="{html.escape(self.html())}" style="width: 100%; height: 40rem; border: 0"></iframe>'
 
     def text(self) -> str:
         """Give the ranking and any breakdowns, as the command prints them.
@@ -94,12 +119,58 @@ class Evaluation:
         -------
         str
         """
-        return "\n\n".join(sheet.text() for sheet in [self._ranking_sheet(), *self._breakdown_sheets()])
+        sheets = comparison_sheets.rankings(self) + comparison_sheets.breakdowns(self)
+        two_classes = comparison_sheets.two_classes(self) if self.question != Question() else []
+        return "\n\n".join(sheet.text() for sheet in [*sheets[:1], *two_classes, *sheets[1:]])
+
+    @property
+    def best(self) -> str:
+        """The name of the first method in `summary` that is not `chance`, if there is one."""
+        return next((name for name in self.summary["method"] if name != "chance"), "chance")
 
     @cached_property
     def breakdown(self) -> pd.DataFrame:
-        """Scores for each value of the `by` columns."""
-        return break_down(self.predictions, self.corpus.table, self.by)
+        """Scores for each value of the `by` columns, with the `p` of the values' differing as much by chance."""
+        if not self.by:
+            return pd.DataFrame()
+        asked = (
+            self._tested,
+            self.corpus.table.assign(name=pool_names(self.corpus, self.question.per)),
+            self.by,
+        )
+        return break_down(*asked).merge(difference_tests(*asked, self.metric))
+
+    @cached_property
+    def two_classes(self) -> pd.DataFrame:
+        """Each method's AUC, sensitivity and specificity with their intervals. It is empty unless there are two."""
+        return pd.DataFrame(
+            {"method": method, "positive": self.positive}
+            | two_class_row(each.table, each.probabilities[self.positive].to_numpy(), self.positive)
+            for method in self.summary["method"]
+            if self.positive and self.positive in (each := self.answers[method]).probabilities
+        )
+
+    @cached_property
+    def by_class(self) -> pd.DataFrame:
+        """Each method's counts, precision, recall and F1 for each class."""
+        return _stacked(
+            {m: by_class(each.table) for m, each in self.answers.items() if not self.corpus.targets}
+        )
+
+    @cached_property
+    def learning_curves(self) -> pd.DataFrame:
+        """Scores from fewer training speakers, for the sums of kernels, and with `explain` for the best method."""
+        return self._explained(explaining.learning_curve)
+
+    @cached_property
+    def kernel_importance(self) -> pd.DataFrame:
+        """For each kernel of a sum, its weight, and the held-out score with it `alone` and `without` it."""
+        return self._explained(explaining.kernel_importance)
+
+    @cached_property
+    def feature_importance(self) -> pd.DataFrame:
+        """With `explain`, the best method's held-out score when a group of features is another sequence's."""
+        return self._explained(explaining.feature_importance)
 
     def save(self, folder: str | Path) -> None:
         """Write the tables and the report, over no file that seqkern didn't make.
@@ -107,21 +178,10 @@ class Evaluation:
         Parameters
         ----------
         folder : str or path
-            Where summary.csv, predictions.csv and report.html go.
+            Where summary.csv, predictions.csv, report.html, and the report's tables and figures go.
         """
         with publishing(Path(folder)) as drafts:
             self._write(drafts, Path(folder))
-
-    def _write(self, folder: Path, destination: Path) -> None:
-        """Write into `folder` the files that are to lie in `destination`."""
-        places = self.corpus.table.set_index("name")[["path", "start", "end"]].dropna(axis=1, how="all")
-        write_csv(self.summary, folder / "summary.csv")
-        write_csv(self.predictions.join(places, on="name"), folder / "predictions.csv")
-        if self.by:
-            write_csv(self.breakdown, folder / "breakdown.csv")
-        if all(self.corpus.table["path"]):
-            write_csv(with_folds(self.corpus, self.folds).manifest(destination), folder / "folds.csv")
-        write_text(folder / "report.html", self.html())
 
     def html(self) -> str:
         """Give the report.
@@ -129,97 +189,57 @@ class Evaluation:
         Returns
         -------
         str
-            One HTML page that needs no other file.
+            One HTML page that needs no other file. It links to recordings, and holds none.
         """
-        from seqkern.report.style import style
+        from seqkern.report.comparison_page import ComparisonPage
 
-        with style():
-            return self._page()
+        return ComparisonPage(self, None).html()
 
-    def _page(self) -> str:
-        from seqkern.report.charts import draw_confusions, draw_ranking
-        from seqkern.report.pages import inline_figure, render
+    def _write(self, folder: Path, destination: Path) -> None:
+        """Write into `folder` the files that are to lie in `destination`."""
+        from seqkern.report.comparison_page import ComparisonPage
 
-        methods = dict(iter(self.predictions.groupby("method")))
-        matrices = {
-            method: confusions(methods[method]) for method in self.summary["method"] if method != "chance"
-        }
-        return render(
-            "comparison.html",
-            title=self.summary["corpus"].iloc[0],
-            corpus=self.corpus,
-            notes=self.notes,
-            ranking=self._ranking_sheet(),
-            ranking_picture=inline_figure(draw_ranking(self.summary, self.metric)),
-            breakdowns=self._breakdown_sheets(),
-            errors=self._worst_errors(),
-            confusions=[
-                (inline_figure(draw_confusions({method: matrix})), f"The confusions of {method}.")
-                for method, matrix in matrices.items()
-            ],
-        )
+        write_csv(self.summary, folder / "summary.csv")
+        write_csv(self.predictions, folder / "predictions.csv")
+        if self.by:
+            write_csv(self.breakdown, folder / "breakdown.csv")
+        if all(self.corpus.table["path"]):
+            write_csv(with_folds(self.corpus, self.folds).manifest(destination), folder / "folds.csv")
+        ComparisonPage(self, destination).write(folder)
 
-    def _breakdown_sheets(self) -> list[Sheet]:
-        sheets = []
-        for column in self.by:
-            scores = self.breakdown[self.breakdown["by"] == column]
-            wide = scores.pivot(index=["value", "n"], columns="method", values=self.metric)[
-                self.summary["method"]
-            ]
-            rows = [
-                [value, str(n), *(number(score, ".1f") for score in line)]
-                for (value, n), line in wide.iterrows()
-            ]
-            sheets.append(
-                Sheet(f"{METRIC_TITLES[self.metric]} (%) by {column}", [column, "Sequences", *wide], rows)
-            )
-        return sheets
+    @property
+    def _places(self) -> pd.DataFrame:
+        """Where each sequence lies. A pool has no one place."""
+        places = self.corpus.table.set_index("name")[[] if self.question.per else ["path", "start", "end"]]
+        return places.dropna(axis=1, how="all")
 
-    def _ranking_sheet(self) -> Sheet:
-        rows = [
-            [
-                line["method"],
-                *(
-                    with_interval(*(line[column] for column in columns))
-                    for columns in METRIC_COLUMNS.values()
-                ),
-                number(line["difference"], ".1f"),
-                p_value(line["p"]),
-                number(line["seconds"], ".1f"),
-            ]
-            for line in self.summary.to_dict("records")
+    def _ranked(self, target: dict[str, str], tested: pd.DataFrame) -> pd.DataFrame:
+        lines = [
+            {"method": method}
+            | target
+            | score_row(own)
+            | {"seconds": run_facts(self.scores[method])["seconds"]}
+            for method, own in tested.groupby("method", sort=False)
         ]
-        first = self.summary.iloc[0]
-        n_speakers = self.predictions["speaker"].nunique()
-        unit = "speaker" if n_speakers > 1 else "sequence"
-        note = (
-            f"Per cent, with 95% intervals over {unit}s. UAR is the mean of the classes' recalls. p is for "
-            f"the difference in {METRIC_TITLES[self.metric]} from the first method, swapping results by {unit}, with "
-            "Holm's correction. Seconds cover all folds. The best of several scores is a little optimistic."
+        ranked = rank(pd.DataFrame(lines), tested, self.metric)
+        classes = ["method", "accuracy", "uar", *METRIC_COLUMNS["accuracy"][1:], *METRIC_COLUMNS["uar"][1:]]
+        last = ["difference", "p", "seconds", "n"]
+        ranked = ranked[[*(ranked.columns.drop(last) if target else classes), *last]]
+        return ranked.assign(
+            corpus=corpus_title(self.corpus.title, self.corpus.synthetic), protocol=self.protocol
         )
-        least_p = 2.0 ** (1 - n_speakers) * (len(self.summary) - 1)
-        if n_speakers > 1 and least_p >= SIGNIFICANCE:
-            note += (
-                f" With {n_speakers} speakers and this many methods, no p can be below {min(least_p, 1):.2g}."
-            )
-        header = ["Method", "Accuracy", "UAR", "From first", "p", "Seconds"]
-        return Sheet(f"{first['corpus']}, {first['protocol']}", header, rows, notes=[note])
 
-    def _worst_errors(self) -> Sheet:
-        best = self.summary["method"].iloc[0]
-        wrong = self.predictions[self.predictions["label"] != self.predictions["predicted"]]
-        also_wrong = wrong.groupby("name")["method"].nunique()
-        worst = wrong[wrong["method"] == best].sort_values("margin", ascending=False).head(_WORST_ERRORS)
-        rows = [
-            [
-                *(line[column] for column in ("name", "speaker", "label", "predicted")),
-                number(line["margin"], ".2f"),
-                f"{also_wrong[line['name']]} of {len(self.summary)}",
-            ]
-            for line in worst.to_dict("records")
-        ]
-        header = ["Sequence", "Speaker", "Label", "Predicted", "Margin", "Methods wrong"]
-        note = "The errors that it was surest of. Where every method is wrong, check the label."
-        return Sheet(
-            f"The worst errors of {best}", header, rows, n_labels=4, notes=[note if rows else "None."]
+    def _explained(self, explain: Any) -> pd.DataFrame:
+        return _stacked(
+            {
+                name: explain(self.corpus, held_out, self.question.per, self.metric)
+                for name, held_out in self.scores.items()
+            }
         )
+
+
+def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    filled = {method: table for method, table in tables.items() if len(table)}
+    if not filled:
+        return pd.DataFrame({"method": []})
+    return pd.concat(filled, names=["method"]).reset_index("method").reset_index(drop=True)

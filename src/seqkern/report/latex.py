@@ -10,6 +10,10 @@ _ESCAPES = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}", "–": "--", "−": "$-$", "\n": " "}
     | {"±": r"$\pm$", "“": "``", "”": "''", "→": r"$\to$"}
 )
+_OPENING = (
+    r"{\footnotesize\renewcommand{\arraystretch}{1.3}"
+    r"\setlength{\tabcolsep}{3pt}\setlength{\LTcapwidth}{\linewidth}"
+)
 # In characters of \footnotesize: the line of a plain article, and the gap between two columns.
 _LINE, _GAP = 78, 1.5
 # A cell of words is given at least this share of the width that it would take on one line.
@@ -24,10 +28,7 @@ def latex_table(
     wanted = np.array([max(map(len, cells[1:]), default=0) for cells in columns])
     words = [max((len(word) for cell in cells for word in cell.split()), default=0) for cells in columns]
     least = np.maximum(words, _LEAST_SHARE * wanted) + _GAP
-    text = [
-        "% Needs the packages array, booktabs and longtable.",
-        r"{\footnotesize\setlength{\tabcolsep}{3pt}",
-    ]
+    text = ["% Needs the packages array, booktabs and longtable.", _OPENING]
     for number, shown in enumerate(_parts(least, n_labels)):
         lacking = np.maximum(wanted + _GAP - least, 1)[shown]
         widths = least[shown] + lacking * max(_LINE - least[shown].sum(), 0) / lacking.sum()
@@ -36,7 +37,10 @@ def latex_table(
             rf"p{{\dimexpr{share:.3f}\linewidth-2\tabcolsep}}"
             for column, share in zip(shown, 0.995 * widths / widths.sum(), strict=True)
         )
-        header, *rows = (" & ".join(line[c].translate(_ESCAPES) for c in shown) + r" \\" for line in lines)
+        header, *rows = (
+            " & ".join(line[c].replace("< ", "<").translate(_ESCAPES) for c in shown) + r" \\"
+            for line in lines
+        )
         caption = (
             rf"\caption{{{title.translate(_ESCAPES)}.}}" + rf"\label{{tab:{label}}}" * bool(label) + r" \\"
         )

@@ -24,12 +24,16 @@ def inline_png(png: bytes) -> str:
     return f"data:image/png;base64,{base64.b64encode(png).decode()}"
 
 
-def inline_figure(figure: Any) -> str:
-    """As SVG with its text as text, so that the browser's fonts show labels in any script."""
+def inline_svg(svg: str) -> str:
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+
+
+def as_svg(figure: Any) -> str:
+    """With its text as text, so that the browser's fonts show labels in any script."""
     import matplotlib as mpl
 
-    picture = io.BytesIO()
+    picture = io.StringIO()
     with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "seqkern"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(picture, format="svg", metadata={"Date": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(picture.getvalue()).decode()}"
+    return picture.getvalue()

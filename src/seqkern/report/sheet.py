@@ -13,13 +13,14 @@ from seqkern.report.latex import latex_table
 
 @dataclass
 class Sheet:
-    """The first `n_labels` columns name a row; the others hold numbers."""
+    """The first `n_labels` columns name a row; the others hold numbers. A page lets `sounds` be played, one a row."""
 
     title: str
     header: list[str]
     rows: list[list[str]]
     n_labels: int = 1
     notes: list[str] = field(default_factory=list)
+    sounds: list[str] = field(default_factory=list)
 
     def markdown(self) -> str:
         lines = ["| " + " | ".join(map(_markdown, row)) + " |" for row in [self.header, *self.rows]]
@@ -43,28 +44,13 @@ class Sheet:
         return "\n".join([self.title, *lines])
 
 
-def save_sheets(sheets: list[Sheet], numbers: pd.DataFrame, csv_file: Path) -> None:
+def save_sheets(sheets: list[Sheet], numbers: pd.DataFrame | None, csv_file: Path) -> None:
     """Write the numbers as CSV, and the sheets beside them as .md and .tex, labelled by the file's name."""
     write_text(csv_file.with_suffix(".md"), "\n".join(sheet.markdown() for sheet in sheets))
     labels = [csv_file.stem + f"-{number}" * (number > 1) for number in range(1, len(sheets) + 1)]
     write_text(csv_file.with_suffix(".tex"), "\n".join(map(Sheet.latex, sheets, labels)))
-    write_csv(numbers, csv_file)
-
-
-def with_interval(value: float, low: float, high: float) -> str:
-    return "–" if pd.isna(value) else f"{value:.1f} ({low:.1f}–{high:.1f})"
-
-
-def number(value: float, form: str = "g") -> str:
-    return "–" if pd.isna(value) else format(value, form)
-
-
-def signed(value: float, form: str = "+.1f") -> str:
-    return number(value, form).replace("-", "−")
-
-
-def p_value(p: float) -> str:
-    return "< 0.001" if p < 0.001 else number(p, ".3f")
+    if numbers is not None:
+        write_csv(numbers, csv_file)
 
 
 def _markdown(text: str) -> str:

@@ -1,5 +1,6 @@
 """The one look of every figure."""
 
+import warnings
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -53,8 +54,14 @@ def save_figure(figure: Figure, stem: Path) -> None:
     """Write `stem.png` and `stem.pdf`."""
     with atomic(stem.with_suffix(".png")) as draft:
         figure.savefig(draft)
+    save_pdf(figure, stem)
+
+
+def save_pdf(figure: Figure, stem: Path) -> None:
+    """Write `stem.pdf` of a figure that has been drawn once."""
     figure.set_layout_engine("none")  # The layout is settled, and finding it is most of the time.
-    with atomic(stem.with_suffix(".pdf")) as draft:
+    with atomic(stem.with_suffix(".pdf")) as draft, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(draft, metadata={"CreationDate": None})
 
 

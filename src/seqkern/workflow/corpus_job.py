@@ -13,6 +13,8 @@ from seqkern.io.files import write_text
 
 def prepare_corpus(spec: dict[str, Any], listing: Path) -> None:
     corpus = load_corpus(spec["data"], isolet=spec["isolet"])
+    if corpus.name.lower() in ("manifest", "metadata", "labels"):  # which says nothing in a verdict
+        corpus.title = f"{Path(spec['data']).parent.name}/{corpus.title}"
     corpus = with_cohorts(corpus, spec["cohorts"]) if spec["cohorts"] else corpus
     print(corpus.describe())
     # The next run compares these, and reads the corpus again if a recording was replaced.

@@ -103,8 +103,10 @@ _STAGE_JOB = "seqkern.workflow.stage_job:run_stage"
 
 
 def _read_by(node: Node) -> list[Node]:
-    """The stored nodes whose results go into this one: its nearest, and for symbols the frames too."""
-    return [each for each in node.lineage[:-1] if each.stored][-2 if node.stage == "quantise" else -1 :]
+    """The stored nodes whose results go into this one: its nearest, and the frames for symbols or inner folds."""
+    stored = [each for each in node.lineage[:-1] if each.stored]
+    shared = [each for each in stored if not each.per_fold][-1:] if node.n_inner else []
+    return [*shared, *stored[-2 if node.stage == "quantise" else -1 :]]
 
 
 def _family(node: Node) -> str:

@@ -23,6 +23,7 @@ def rows_of(path: Path, options: DataOptions) -> list[Row]:
     if is_series_file(path):
         return [
             {"path": str(path), "item": item, "label": case.label}
+            | ({"target": case.label, "_is_number": True} if case.is_number else {})
             for item, case in enumerate(read_cases(path))
         ]
     if suffix_of(path) not in TABLE_SUFFIXES:

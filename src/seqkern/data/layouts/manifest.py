@@ -6,8 +6,8 @@ from pathlib import Path
 
 from seqkern.core.errors import SeqkernError, blaming
 from seqkern.core.messages import some
-from seqkern.data.columns import GIVEN, own_column
-from seqkern.data.corpus import NAME_IN_MANIFEST
+from seqkern.data.columns import own_column
+from seqkern.data.corpus import GIVEN, NAME_IN_MANIFEST
 from seqkern.data.layouts.locating import find_files, locate
 from seqkern.data.layouts.sheet import Sheet, read_sheet
 from seqkern.data.layouts.times import Times, find_times
@@ -22,7 +22,9 @@ _URBANSOUND = {"slice_file_name", "fsid", "start", "end"}
 
 
 def read_manifest(path: Path, options: DataOptions) -> Listing:
-    sheet = read_sheet(path, list(filter(None, [options.path_column, options.label_column])))
+    sheet = read_sheet(
+        path, list(filter(None, [options.path_column, options.label_column, *options.numbers]))
+    )
     listing = Listing(path.name, Path(options.audio_root or path.parent).expanduser().resolve(), [])
     listing.sources.append(str(path))
     listing.advice = f"Its columns: {some(list(filter(None, sheet.header)), 50)}. {listing.advice}"
@@ -34,7 +36,9 @@ def read_manifest(path: Path, options: DataOptions) -> Listing:
     with blaming(str(path)):
         used = [place for place, key in enumerate(sheet.keys) if key and key not in ignored]
         files = _path_place(sheet, used, options.path_column)
-        roles = set(map(column_key, filter(None, [options.label_column, options.speaker_column])))
+        roles = set(
+            map(column_key, filter(None, [options.label_column, options.speaker_column, *options.numbers]))
+        )
         free = [place for place in used if place != files and sheet.keys[place] not in roles]
         repeats_files = "item" not in sheet.keys and len(set(sheet.column(files))) < len(sheet.column(files))
         times = find_times(sheet, free, repeats_files, options)

@@ -1,0 +1,106 @@
+"""What a model records about its training, and that record in words."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from seqkern.core.folds import held_out_groups
+from seqkern.core.messages import printable, some
+from seqkern.core.records import Array
+from seqkern.data.corpus import Corpus
+from seqkern.evaluation.results import METRIC_TITLES, score_row
+from seqkern.evaluation.wording import score_text
+
+
+def held_out_record(
+    corpus: Corpus,
+    pipeline: Pipeline,
+    rows: Array,
+    labels: Array,
+    answers: Array,
+    targets: Sequence[str] = (),
+) -> dict[str, Any]:
+    """The `scores` of the held-out `answers` for those rows, a line a target, and their `protocol`."""
+    tested, truth = corpus.table.iloc[rows][["name", "speaker"]], labels[rows]
+    if len(rows) == 0:
+        return {"scores": [], "protocol": ""}
+    if targets:
+        parts = (
+            tested.assign(label=truth[:, i], predicted=answers[:, i], target=name)
+            for i, name in enumerate(targets)
+        )
+        scores: list[Any] = [
+            score_row(part) | {"target": name} for part, name in zip(parts, targets, strict=True)
+        ]
+    else:
+        scores = [score_row(tested.assign(label=truth, predicted=answers))]
+    records = corpus.utterances()
+    groups = held_out_groups(np.zeros(len(labels)) if targets else labels, records)
+    by_speaker = (
+        corpus.table["speaker"].nunique() > 1
+        and (pd.Series(groups).groupby(corpus.table["speaker"]).nunique() == 1).all()
+    )
+    unit = "speaker" if by_speaker else "recording"
+    if len(rows) < 0.5 * len(corpus):
+        protocol = f"one fold by {unit}"
+    else:
+        protocol = f"one {unit} out" if hasattr(pipeline[-1], "fit_and_study") else f"inner folds by {unit}"
+    return {"scores": scores, "protocol": protocol}
+
+
+def held_out_lines(about: dict[str, Any]) -> list[str]:
+    lines = []
+    for line in about.get("scores", []):
+        metrics = ["ccc", "mae", "rmse"] if "target" in line else ["accuracy", "uar"]
+        scores = ", ".join(
+            f"{METRIC_TITLES[metric].replace('Acc', 'acc')} {score_text(line, metric)}" for metric in metrics
+        )
+        lines.append(
+            f"Held out{' ' + line['target'] if 'target' in line else ''}, {about['protocol']}: {scores}"
+        )
+    return lines or ["No held-out score was recorded."]
+
+
+def describe_model(model: Any) -> str:
+    about, n_speakers = model.about_, len(model.training_hashes_["speakers"])
+    lines = [
+        f"A model from seqkern {about['version']}"
+        if about
+        else "A model from an earlier release, which recorded little"
+    ]
+    if about:
+        speakers = f" of {n_speakers:,} speakers" * (n_speakers > 1)
+        lines.append(
+            f"Trained on {about['corpus']}: {about['n_sequences']:,} sequences{speakers}, digest {about['digest'][:16]}"
+        )
+    columns = getattr(model.pipeline_[0], "columns_", None)
+    frames = f"frames with the columns {some(columns, 30)}" if columns else "frames"
+    lines.append(
+        f"Takes: {f'audio, analysed at {model.sample_rate_:,} Hz' if model.sample_rate_ else frames}"
+    )
+    if hasattr(model, "targets_"):
+        lines.append(f"Predicts the numbers: {some(model.targets_, 30)}")
+    else:
+        lines.append(
+            f"Predicts {len(model.classes_):,} classes: {some(model.classes_.astype(str).tolist(), 30)}"
+        )
+        lines += [f"Adapts by {model.adapt}"] * bool(model.adapt)
+        lines += [
+            f"Its threshold is for a sensitivity of {model.sensitivity or 0:.0%} to {model.positive}"
+        ] * bool(model.sensitivity)
+    lines += [
+        *held_out_lines(about),
+        f"Method: {about.get('method', 'these steps')}, with the seed {model.random_state}",
+    ]
+    for name, step in model.pipeline_.steps:
+        settings = ", ".join(f"{key}={value!r}" for key, value in step.get_params(deep=False).items())
+        lines += textwrap.wrap(
+            f"{name}: {type(step).__name__}({settings})", 100, initial_indent="  ", subsequent_indent="    "
+        )
+    if chosen := getattr(model.pipeline_[-1], "chosen_", None):
+        lines += textwrap.wrap(f"Chosen in training: {chosen}", 100, subsequent_indent="  ")
+    return printable("\n".join([*lines, *(f"Note: {note}" for note in model.notes)]))
