@@ -4,8 +4,8 @@
 
 The variants share the whole recipe's vectors in each fold, and are fitted from Gram matrices with the penalty and
 weights that tuning starts from. So they compare with the row "starting weights". Seconds are those of making one
-view alone, in the first fold. For series, give `series` as the corpus: the score is then the mean of 22 sets. A corpus's
-name with `-frames` after it gives `auto` its MFCCs as ready-made frames, which get the kernels for series.
+view alone, in the first fold. For series, give `series` as the corpus: the score is then the mean of 22 sets.
+A corpus's name with `-frames` after it gives `auto` its MFCCs as ready-made frames, which count as series.
 """
 
 import sys

@@ -1,4 +1,5 @@
 # The public names. Model files store those of estimators: a class may move, but its name must stay.
+from seqkern.api.detecting import detect as detect
 from seqkern.api.embedding import embed as embed
 from seqkern.api.evaluating import evaluate as evaluate
 from seqkern.api.predicting import predict as predict
@@ -30,6 +31,8 @@ from seqkern.core.registry import register as register
 from seqkern.data.corpus import Corpus as Corpus
 from seqkern.data.loading import load_corpus as load_corpus
 from seqkern.data.memory import make_corpus as make_corpus
+from seqkern.detection.detector import Detector as Detector
+from seqkern.detection.event_model import EventModel as EventModel
 from seqkern.embeddings.convolutions import RandomConvolutions as RandomConvolutions
 from seqkern.embeddings.fisher import SubspaceFisherVectors as SubspaceFisherVectors
 from seqkern.embeddings.mappings import AnchorWindow as AnchorWindow
@@ -70,3 +73,4 @@ from seqkern.methods.pipelines import make_method as make_method
 from seqkern.mixtures.gaussian_mixture import GaussianMixture as GaussianMixture
 from seqkern.mixtures.variational import VariationalGaussianMixture as VariationalGaussianMixture
 from seqkern.report.comparison import Evaluation as Evaluation
+from seqkern.report.events import EventEvaluation as EventEvaluation

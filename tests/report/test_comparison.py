@@ -62,7 +62,9 @@ def test_a_report_fits_a_phone_and_plays_recordings_without_holding_them(command
         assert page.evaluate("document.documentElement.scrollWidth") <= 380
         assert page.locator("b").count() == 0
         assert "seqkern evaluate 'my #1 letters/list.csv'" in page.inner_text("body")
-        load = "a => new Promise((done, fail) => { a.onloadedmetadata = () => done(a.duration); a.onerror = fail; a.preload = 'auto'; a.load() })"
+        load = """a => new Promise((done, fail) => {
+            a.onloadedmetadata = () => done(a.duration); a.onerror = fail; a.preload = 'auto'; a.load()
+        })"""
         assert page.locator("audio").first.evaluate(load) > 0.1
     assert "data:audio" not in (tmp_path / "out/report.html").read_text()
 

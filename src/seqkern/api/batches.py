@@ -74,15 +74,17 @@ class NewData:
         return str(self._typed[root] / path.relative_to(root) if root else path)
 
 
-def as_model(model: Any) -> Any:
-    found = load_model(model) if is_path(model) else model
-    if isinstance(found, TrainedMethod) and not hasattr(found, "pipeline_"):
-        raise SeqkernError(f"{model if is_path(model) else 'The model'} has not been trained.")
+def as_model(model: Any, name: str = "This") -> Any:
+    """A trained model of clips, which messages call `name` unless it comes as a path."""
+    name, found = (str(model), load_model(model)) if is_path(model) else (name, model)
+    if hasattr(found, "search_"):
+        raise SeqkernError(f"{name} is a model of events. Use `seqkern detect`.")
     if not isinstance(found, TrainedMethod):
-        subject = f"{model} holds" if is_path(model) else "This is"
         raise SeqkernError(
-            f"{subject} a bare estimator, and not a model from `seqkern train` or `seqkern.train`."
+            f"{name} is a bare estimator, and not a model from `seqkern train` or `seqkern.train`."
         )
+    if not hasattr(found, "pipeline_"):
+        raise SeqkernError(f"{name} has not been trained.")
     return found
 
 

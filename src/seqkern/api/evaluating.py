@@ -27,7 +27,7 @@ from seqkern.data.targets import Regress, check_targets_vary, target_names
 from seqkern.engine import explaining
 from seqkern.engine.engine import Cache, Engine
 from seqkern.engine.nodes import INNER_FOLDS, Node, last_node
-from seqkern.evaluation.advice import caveats, checked_columns, default_protocol
+from seqkern.evaluation.advice import caveats, checked_columns, default_protocol, only_with_events
 from seqkern.evaluation.answers import Question
 from seqkern.evaluation.confounds import check_confounds, confound_notes
 from seqkern.evaluation.score_table import ScoreTable
@@ -62,13 +62,16 @@ def evaluate(
     positive: str | None = None,
     sensitivity: float | None = None,
     explain: bool = False,
+    events: bool = False,
+    tolerance: float | None = None,
+    frame_rate: float | None = None,
     sample_rate: int | None = None,
     seed: int = 0,
     cores: int | None = None,
     profile: str | None = None,
     out: str | Path | None = None,
     **reading: Any,
-) -> Evaluation:
+) -> Any:
     """Compare methods in the same folds, with intervals and paired tests.
 
     Parameters
@@ -114,6 +117,12 @@ def evaluate(
         Decide by a threshold that gives this share of `positive`, as chosen on each fold's training side.
     explain : bool, default=False
         Find which features the best method relies on, and its learning curve. That fits it several more times.
+    events : bool, default=False
+        `X` is long recordings with timed labels: a folder with label files, or a manifest with segments.
+    tolerance : float, optional
+        With `events`, how many seconds an onset may lie off. By default it is a quarter of the median event.
+    frame_rate : float, optional
+        With `events` in series of frames, how many make a second. By default, times count frames.
     sample_rate : int, optional
         The rate of audio that is given as plain arrays, in Hz.
     seed : int, default=0
@@ -130,7 +139,7 @@ def evaluate(
 
     Returns
     -------
-    Evaluation
+    Evaluation or EventEvaluation
 
     Examples
     --------
@@ -151,6 +160,21 @@ def evaluate(
     }
     if own and test is None:
         raise SeqkernError("Options that start with test say how to read --test, which is not given.")
+    if events:
+        from seqkern.api.events import evaluate_events, read_annotated, refuse_with_events
+
+        refuse_with_events(
+            y=y, methods=methods, grid=grid or None, config=config, adapt=adapt, regress=regress, per=per
+        )
+        refuse_with_events(positive=positive, sensitivity=sensitivity, explain=explain, profile=profile)
+        data, other = (
+            read_annotated(X, frame_rate, reading),
+            test and read_annotated(test, frame_rate, reading | own),
+        )
+        split = {"kind": protocol, "n_folds": n_folds, "seed": seed_of(seed)}
+        with threadpool_limits(cores):
+            return evaluate_events(data, other, split, settings, tolerance, by, out)
+    only_with_events(tolerance, frame_rate)
     targets = target_names(regress, y)
     corpus = as_corpus(X, y, groups, sample_rate=sample_rate, targets=targets, **reading)
     check_targets_vary(corpus)

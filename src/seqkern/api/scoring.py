@@ -19,8 +19,9 @@ from seqkern.data.corpus import Corpus
 from seqkern.data.memory import as_corpus
 from seqkern.data.pooling import check_one_label
 from seqkern.data.trained import reading_for
-from seqkern.engine.trained import Assessment, TrainedMethod, say_unfamiliar
-from seqkern.evaluation.advice import checked_columns
+from seqkern.engine.model_files import load_model
+from seqkern.engine.trained import Assessment, say_unfamiliar
+from seqkern.evaluation.advice import checked_columns, only_with_events
 from seqkern.evaluation.answers import number_table, pool_names
 from seqkern.evaluation.breakdown import break_down
 from seqkern.evaluation.overlap import overlap_notes
@@ -68,7 +69,7 @@ class Score:
 
 
 def score(
-    model: TrainedMethod | str | Path,
+    model: Any,
     X: Any,
     y: Any = None,
     groups: Any = None,
@@ -77,10 +78,12 @@ def score(
     per: str | None = None,
     positive: str | None = None,
     reject: float | None = None,
+    events: bool = False,
+    tolerance: float | None = None,
     all_rows: bool = False,
     sample_rate: int | None = None,
     **reading: Any,
-) -> Score:
+) -> Any:
     """Measure a trained model on labelled data, and say whether it has seen that data before.
 
     Parameters
@@ -101,6 +104,11 @@ def score(
         Of two classes, the one whose recall is the sensitivity. With this or `per`, AUC is given too.
     reject : float, optional
         Score only what `predict` answers under this share. Labels that the model doesn't know should be refused.
+    events : bool, default=False
+        `X` is long recordings with timed labels: a folder with label files, or a manifest with segments.
+        That goes without saying for a model of events.
+    tolerance : float, optional
+        With `events`, how many seconds an onset may lie off. By default it is a quarter of the median event.
     all_rows : bool, default=False
         Score every row. Otherwise, data that has a test split is scored on that alone.
     sample_rate : int, optional
@@ -110,7 +118,7 @@ def score(
 
     Returns
     -------
-    Score
+    Score or EventEvaluation
 
     Examples
     --------
@@ -119,7 +127,23 @@ def score(
        n  accuracy
     0  6     100.0
     """
-    name, model = Path(model).name if isinstance(model, str | Path) else "model", as_model(model)
+    name, model = (
+        Path(model).name if isinstance(model, str | Path) else "model",
+        load_model(model) if is_path(model) else model,
+    )
+    if events or hasattr(model, "search_"):
+        from seqkern.api.detecting import columns_of
+        from seqkern.api.events import read_annotated, refuse_with_events, score_events
+        from seqkern.detection.detector import Detector
+
+        refuse_with_events(y=y, per=per, positive=positive)
+        Detector(
+            model, getattr(model, "sample_rate_", None), reject=reject
+        )  # so that it refuses before any work
+        data = read_annotated(X, None if model.sample_rate_ else model.rate_, columns_of(model) | reading)
+        return score_events(model, data, tolerance, by, reject, all_rows)
+    only_with_events(tolerance)
+    model = as_model(model, name)
     targets = getattr(model, "targets_", [])
     if is_path(X) or is_dataframe(X):
         reading = reading_for(model) | ({"keep_silent": True} if reject else {}) | reading

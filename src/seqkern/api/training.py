@@ -18,6 +18,7 @@ from seqkern.data.targets import Regress, check_targets_vary, target_names
 from seqkern.engine.model import Model
 from seqkern.engine.model_files import save_model
 from seqkern.engine.regression_model import RegressionModel
+from seqkern.evaluation.advice import only_with_events
 from seqkern.evaluation.two_classes import positive_class
 from seqkern.io import storage
 from seqkern.methods.building import parameters_of
@@ -40,6 +41,8 @@ def train(
     regress: Regress = None,
     positive: str | None = None,
     sensitivity: float | None = None,
+    events: bool = False,
+    frame_rate: float | None = None,
     all_rows: bool = False,
     sample_rate: int | None = None,
     seed: int = 0,
@@ -76,6 +79,10 @@ def train(
         Of two classes, the one that `sensitivity` is for.
     sensitivity : float, optional
         Label by the threshold that gives this share of `positive` on held-out speakers.
+    events : bool, default=False
+        `X` is long recordings with timed labels: a folder with label files, or a manifest with segments.
+    frame_rate : float, optional
+        With `events` in series of frames, how many make a second. By default, times count frames.
     all_rows : bool, default=False
         Train on the rows of a test split as well, which are otherwise left out.
     sample_rate : int, optional
@@ -89,7 +96,7 @@ def train(
 
     Returns
     -------
-    Model or RegressionModel
+    Model, RegressionModel or EventModel
         Its `describe` gives the held-out score.
 
     Examples
@@ -101,6 +108,18 @@ def train(
     if out is not None and Path(out).exists() and not storage.is_stored(Path(out)):
         raise SeqkernError(f"{out} exists and is not a seqkern model. Choose another name.")
     reading = {key: params.pop(key) for key in params.keys() & DataOptions.model_fields.keys()}
+    if events:
+        from seqkern.api.events import read_annotated, refuse_with_events, train_events
+
+        refuse_with_events(y=y, method=method, grid=grid or None, config=config, adapt=adapt, regress=regress)
+        refuse_with_events(positive=positive, sensitivity=sensitivity)
+        finder = train_events(
+            read_annotated(X, frame_rate, reading), {**(settings or {}), **params}, all_rows, seed
+        )
+        if out is not None:
+            save_model(finder, out)
+        return finder
+    only_with_events(frame_rate)
     targets = target_names(regress, y)
     corpus = as_corpus(X, y, groups, sample_rate=sample_rate, targets=targets, **reading)
     check_targets_vary(corpus)

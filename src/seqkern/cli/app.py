@@ -54,6 +54,13 @@ Reject = Annotated[
         help="Give no label to what is stranger than all but this share of the training data.",
     ),
 ]
+Events = Annotated[bool, Option("--events", help="DATA is long recordings with timed labels.")]
+Tolerance = Annotated[
+    float | None, Option(metavar="SECONDS", help="With --events, how far an onset may lie off.")
+]
+FrameRate = Annotated[
+    float | None, Option(metavar="HZ", help="With --events in series, the frames a second.")
+]
 NewData = Annotated[
     list[str], Argument(metavar="DATA...", help="Files, folders or manifests; no labels are needed.")
 ]
@@ -88,10 +95,9 @@ def inspect(
     from seqkern.io.tables import write_csv
 
     if storage.is_stored(Path(data)) or (data.endswith(".seqkern") and not Path(data).is_dir()):
-        from seqkern.api.batches import as_model
-
         registry.import_plugins(plugin or [])
-        print(as_model(data).describe())
+        model = seqkern.load_model(data)
+        print(model.describe() if hasattr(model, "about_") else model)
         return
     if out and out.exists():
         raise SeqkernError(f"{out} exists, and may hold your edits. Remove it, or choose another name.")
@@ -134,6 +140,9 @@ def evaluate(
     explain: Annotated[
         bool, Option("--explain", help="Find which features the best method relies on. It takes longer.")
     ] = False,
+    events: Events = False,
+    tolerance: Tolerance = None,
+    frame_rate: FrameRate = None,
     seed: Seed = 0,
     cores: Annotated[int | None, Option(min=1, help="By default, all.")] = None,
     profile: Annotated[
@@ -151,6 +160,7 @@ def evaluate(
         "adapt": adapt,
     }
     asked: dict[str, Any] = {"regress": regress, "per": per, "positive": positive, "sensitivity": sensitivity}
+    asked |= {"events": events, "tolerance": tolerance, "frame_rate": frame_rate}
     result = seqkern.evaluate(
         data,
         by=by or [],
@@ -165,7 +175,8 @@ def evaluate(
         **test_reading,
     )
     print(result.text())
-    log.info("\n%s", textwrap.fill(" ".join(opening(result)), 100))
+    if not events:
+        log.info("\n%s", textwrap.fill(" ".join(opening(result)), 100))
     log.info("The report is %s", out / "report.html")
 
 
@@ -181,6 +192,8 @@ def train(
     regress: Regress = None,
     positive: Positive = None,
     sensitivity: Sensitivity = None,
+    events: Events = False,
+    frame_rate: FrameRate = None,
     all_rows: AllRows = False,
     seed: Seed = 0,
 ) -> None:
@@ -194,6 +207,8 @@ def train(
         regress=regress,
         positive=positive,
         sensitivity=sensitivity,
+        events=events,
+        frame_rate=frame_rate,
         all_rows=all_rows,
         seed=seed,
         out=out,
@@ -233,17 +248,67 @@ def score(
     per: Per = None,
     positive: Positive = None,
     reject: Reject = None,
+    events: Events = False,
+    tolerance: Tolerance = None,
     all_rows: AllRows = False,
     plugin: Plugins = None,
 ) -> None:
     """Print a model's scores on labelled DATA: on its test split, if it has one."""
+    import pandas as pd
+
     from seqkern.io.tables import write_csv
 
     registry.import_plugins(plugin or [])
-    result = seqkern.score(
-        model, data, by=by or [], per=per, positive=positive, reject=reject, all_rows=all_rows, **reading
-    )
-    write_csv(result.summary, sys.stdout)
+    asked: dict[str, Any] = {
+        "per": per,
+        "positive": positive,
+        "reject": reject,
+        "events": events,
+        "tolerance": tolerance,
+    }
+    result = seqkern.score(model, data, by=by or [], all_rows=all_rows, **asked, **reading)
+    write_csv(pd.concat([result.summary, getattr(result, "breakdown", None)]), sys.stdout)
+
+
+@app.command()
+@reads_data
+def detect(
+    model: ModelFile,
+    data: Annotated[
+        list[str], Argument(metavar="DATA...", help="Files, folders or manifests, or - for a WAV stream.")
+    ],
+    reading: Any,
+    format: Annotated[
+        Literal["audacity", "raven", "textgrid"] | None,
+        Option(help="The kind of label file to write into --out."),
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="A folder for a label file for each recording.")
+    ] = None,
+    window: Annotated[
+        float | None, Option(metavar="SECONDS", help="With a model of clips, label every such stretch.")
+    ] = None,
+    hop: Annotated[
+        float | None, Option(metavar="SECONDS", help="From one window to the next; by default half of one.")
+    ] = None,
+    reject: Reject = None,
+    sample_rate: Annotated[
+        float | None,
+        Option(
+            "--sample-rate",
+            "--frame-rate",
+            metavar="HZ",
+            help="The rate of a raw 16-bit stream, or of a series' frames.",
+        ),
+    ] = None,
+    plugin: Plugins = None,
+) -> None:
+    """Find and label the events in long recordings, or in a stream, and print each as it ends."""
+    from seqkern.api.detecting import detections
+    from seqkern.cli.predicting import print_events
+
+    registry.import_plugins(plugin or [])
+    print_events(detections(model, data, window, hop, reject, format, out, sample_rate, reading))
 
 
 @app.command()

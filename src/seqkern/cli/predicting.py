@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 
@@ -28,3 +29,14 @@ def print_json(batches: Iterable[tuple[pd.DataFrame, pd.DataFrame]]) -> None:
         ]
         print(",\n" if index else "[\n", ",\n".join(lines), sep="", end="")
     print("\n]")
+
+
+def print_events(parts: Iterable[list[dict[str, Any]]]) -> None:
+    """Each part is flushed, so that whoever reads a pipe has it at once."""
+    started = False
+    for rows in filter(None, parts):
+        write_csv(pd.DataFrame(rows), sys.stdout, header=not started)
+        sys.stdout.flush()
+        started = True
+    if not started:
+        print("path,start,end,label,probability")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -157,6 +157,14 @@ class Utterance:
     copy: int = 0
     level: float | None = None
     cohort: str | None = None
+
+
+class Event(NamedTuple):
+    """A labelled stretch of a recording. Times are seconds from its start."""
+
+    start: float
+    end: float
+    label: str
 
 
 def records_of(X: Sequences) -> list[Utterance]:

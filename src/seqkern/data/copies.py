@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, lru_cache
+from itertools import compress
 
 import numpy as np
 
 from seqkern.core.folds import joined_groups
 from seqkern.core.messages import some
 from seqkern.core.records import Array, Frames, Recording, Waveform
+from seqkern.core.threads import thread_map
 from seqkern.data.corpus import Corpus
 from seqkern.io import audio, sketches
 from seqkern.io.rows import SKETCH, TIE
@@ -50,7 +52,8 @@ def _copy_groups(corpus: Corpus) -> Array:
     for _ in range(_MOST_ROUNDS):
         leaders = np.unique(groups[sketched], return_index=True)[1]
         pairs = sketched[leaders[_neighbours(points[leaders], reach)]].tolist()
-        if not (links := [pair for pair in pairs if same(*pair)]):
+        alike = list(thread_map(lambda pair: same(*pair), pairs))
+        if not (links := list(compress(pairs, alike))):
             break
         ends = np.array(links).T
         # Each link is a further row, which belongs to one end's group and to the other's.

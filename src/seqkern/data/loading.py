@@ -76,12 +76,12 @@ def load_corpus(data: Any, options: DataOptions | None = None, **reading: Any) -
     if isinstance(data, str) and data in PUBLISHED:
         return _load_published(PUBLISHED[data], options)
     if isinstance(data, str) and data in DEMOS:
-        return _corpus(data, _scanned(read_demo(data), options), options)
-    path = _existing(data)
+        return corpus_of(data, _scanned(read_demo(data), options), options)
+    path = existing(data)
     if path.is_dir():
         return _load_folder(path.resolve(), path.resolve(), options)
     if ARCHIVE_SUFFIX.search(path.name):
-        return _load_folder(_unwrapped(unpacked(path)), path, options)
+        return _load_folder(unwrapped(unpacked(path)), path, options)
     if is_single_file(path, options):
         return load_files([path], options)
     return _load_listing(path.stem, read_manifest(path, options), options)
@@ -126,7 +126,7 @@ def _absolute(path: str | Path) -> Path:
     return path.parent.resolve() / path.name
 
 
-def _existing(data: str | Path) -> Path:
+def existing(data: str | Path) -> Path:
     if not str(data) or not os.path.exists(data):  # noqa: PTH110  (Path.exists raises on a name too long)
         raise SeqkernError(f"{data}: no such file or folder, and not a corpus ({', '.join(CORPUS_NAMES)}).")
     if Path(data).suffix.lower() in (".xls", ".ods", ".numbers"):
@@ -136,17 +136,17 @@ def _existing(data: str | Path) -> Path:
     return _absolute(data)
 
 
-def _unwrapped(contents: Path) -> Path:
+def unwrapped(contents: Path) -> Path:
     """The folder that was packed, where an archive holds one and nothing else."""
     entries = [entry for entry in contents.iterdir() if not is_hidden(entry.name)]
     return entries[0] if len(entries) == 1 and entries[0].is_dir() else contents
 
 
 def _load_published(corpus: Published, options: DataOptions) -> Corpus:
-    copy = _existing(Path(options.isolet).expanduser()) if corpus is ISOLET and options.isolet else None
+    copy = existing(Path(options.isolet).expanduser()) if corpus is ISOLET and options.isolet else None
     listing = read_verified(corpus, copy or find_copy(corpus))
-    _apply_options(listing, options)
-    return _corpus(corpus.name, listing, options)
+    apply_options(listing, options)
+    return corpus_of(corpus.name, listing, options)
 
 
 def _load_folder(folder: Path, source: Path, options: DataOptions) -> Corpus:
@@ -185,7 +185,7 @@ def _load_dataframe(frame: Any, options: DataOptions) -> Corpus:
         )
     listing = Listing("The DataFrame", Path.cwd(), [row | {"path": ""} for row in rows])
     listing.advice = "Name the column that holds them with label_column=."
-    corpus = _corpus("memory", _scanned(listing, options), options)
+    corpus = corpus_of("memory", _scanned(listing, options), options)
     frames = [mended(picked(row["_series"], corpus.columns))[0] for row in listing.rows]
     corpus.records = [
         Utterance(values, kind="frames", framing=Framing(columns=corpus.columns)) for values in frames
@@ -201,24 +201,24 @@ def _load_copy(corpus: Published, listing: Listing, source: Path, options: DataO
         name, listing.title = ARCHIVE_SUFFIX.sub("", source.name), source.name
         listing.notes.append(f"Laid out like {corpus.title}, but not the published corpus: {faults}")
     listing.sources.append(str(source))
-    _apply_options(listing, options)
-    copy = _corpus(name, listing, options)
+    apply_options(listing, options)
+    copy = corpus_of(name, listing, options)
     return with_copies_tied(copy) if faults else copy
 
 
 def _load_listing(name: str, listing: Listing, options: DataOptions) -> Corpus:
-    return with_copies_tied(_corpus(name, _scanned(listing, options), options))
+    return with_copies_tied(corpus_of(name, _scanned(listing, options), options))
 
 
 def _scanned(listing: Listing, options: DataOptions) -> Listing:
     if len(listing.rows) > limits.MAX_ROWS:
         raise SeqkernError(f"{listing.title} has more than the limit of {limits.MAX_ROWS:,} sequences.")
-    _apply_options(listing, options)
+    apply_options(listing, options)
     scan(listing, options)
     return listing
 
 
-def _apply_options(listing: Listing, options: DataOptions) -> None:
+def apply_options(listing: Listing, options: DataOptions) -> None:
     name_rows(listing)
     from_paths = fill_from_paths(listing, options.pattern) if options.pattern else []
     if listing.rows:
@@ -227,7 +227,7 @@ def _apply_options(listing: Listing, options: DataOptions) -> None:
         settle_roles(listing, options, from_paths)
 
 
-def _corpus(name: str, listing: Listing, options: DataOptions) -> Corpus:
+def corpus_of(name: str, listing: Listing, options: DataOptions) -> Corpus:
     settle_problems(listing, options.skip_unusable)
     rows = listing.rows
     notes = []

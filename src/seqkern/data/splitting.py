@@ -123,7 +123,7 @@ def _check(folds: list[Fold], labels: Array | None, protocol: Protocol) -> None:
             f"There are too few distinct sequences a class for the protocol `{protocol.kind}`."
         )
     for number, (train, _) in enumerate(folds, start=1):
-        if labels is None and len(train) < 2:
+        if labels is None and len(train) == 0:
             raise SeqkernError(f"Under `{protocol.kind}`, fold {number} has too few sequences to learn from.")
         if labels is not None and len(present := set(labels[train].tolist())) < 2:
             raise SeqkernError(

@@ -16,6 +16,7 @@ from seqkern.io.rows import STRATUM
 
 # What `regress` may be: off, on for the numbers that come with the data, or their columns.
 Regress = bool | str | Sequence[str] | None
+_FEWEST = 4
 
 
 def target_names(regress: Regress, y: Any = None) -> list[str]:
@@ -56,6 +57,10 @@ def with_targets(corpus: Corpus, names: list[str], skip_unusable: bool = False) 
 
 def check_targets_vary(corpus: Corpus) -> None:
     for name, values in zip(corpus.targets, corpus.labels.T, strict=False):
+        if len(values) < _FEWEST:
+            raise SeqkernError(
+                f"--regress needs {_FEWEST} sequences or more, and {corpus.title} has {len(values)}."
+            )
         if np.ptp(values) == 0:
             raise SeqkernError(
                 f"--regress: every {name} in {corpus.title} is {values[0]:g}, so there is nothing to learn."

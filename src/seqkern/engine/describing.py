@@ -67,21 +67,24 @@ def held_out_lines(about: dict[str, Any]) -> list[str]:
 
 def describe_model(model: Any) -> str:
     about, n_speakers = model.about_, len(model.training_hashes_["speakers"])
+    finds_events = hasattr(model, "search_")
     lines = [
         f"A model from seqkern {about['version']}"
         if about
         else "A model from an earlier release, which recorded little"
     ]
     if about:
+        size = f"{about['n_sequences']:,} sequences"
         speakers = f" of {n_speakers:,} speakers" * (n_speakers > 1)
-        lines.append(
-            f"Trained on {about['corpus']}: {about['n_sequences']:,} sequences{speakers}, digest {about['digest'][:16]}"
-        )
-    columns = getattr(model.pipeline_[0], "columns_", None)
+        lines.append(f"Trained on {about['corpus']}: {size}{speakers}, digest {about['digest'][:16]}")
+    columns = getattr(model if finds_events else model.pipeline_[0], "columns_", None)
     frames = f"frames with the columns {some(columns, 30)}" if columns else "frames"
     lines.append(
         f"Takes: {f'audio, analysed at {model.sample_rate_:,} Hz' if model.sample_rate_ else frames}"
     )
+    if finds_events:
+        lines.append(f"Finds events of {len(model.classes_):,} classes: {some(model.classes_.tolist(), 30)}")
+        return printable("\n".join([*lines, *held_out_lines(about), f"Settings: {model.get_params()}"]))
     if hasattr(model, "targets_"):
         lines.append(f"Predicts the numbers: {some(model.targets_, 30)}")
     else:

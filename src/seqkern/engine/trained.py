@@ -253,6 +253,7 @@ class TrainedMethod(SequenceEstimator):
             "corpus": corpus_title(corpus.title, corpus.synthetic),
             "digest": corpus.digest,
             "n_sequences": len(corpus),
+            "seconds": corpus.table["duration"].quantile([0, 0.5, 1]).tolist(),
         }
         return held_out
 

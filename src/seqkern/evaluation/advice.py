@@ -96,3 +96,8 @@ def _parts_any(groups: Array, folds: list[Fold]) -> bool:
 def _shared_speakers(table: pd.DataFrame, folds: list[Fold]) -> set[str]:
     speakers = table["speaker"].to_numpy()
     return {speaker for train, test in folds for speaker in set(speakers[train]) & set(speakers[test])} - {""}
+
+
+def only_with_events(*values: float | None) -> None:
+    if any(value is not None for value in values):
+        raise SeqkernError("--tolerance and --frame-rate go with --events.")

@@ -18,11 +18,13 @@ MICROPHONE_DB, NOISE_DB, N_KNOTS = 2.0, 4.0, 8
 LONGEST_SECONDS = 30
 
 
-def degrade(samples: Array, sample_rate: int, rng: np.random.Generator) -> Array:
+def degrade(
+    samples: Array, sample_rate: int, rng: np.random.Generator, margin_chance: float = MARGIN_CHANCE
+) -> Array:
     """float32 samples with coloured noise, and sometimes a room, a narrow band or more time on each side."""
     if (spare := len(samples) - LONGEST_SECONDS * sample_rate) > 0:
         samples = samples[rng.integers(spare) :][: LONGEST_SECONDS * sample_rate]
-    margins = rng.uniform(0, MARGIN_SECONDS * sample_rate, 2) * (rng.random() < MARGIN_CHANCE)
+    margins = rng.uniform(0, MARGIN_SECONDS * sample_rate, 2) * (rng.random() < margin_chance)
     padded = np.pad(samples - samples.mean(), margins.astype(int))
     room = _room(sample_rate, rng) if rng.random() < ROOM_CHANCE else np.ones(1, np.float32)
     size = scipy.fft.next_fast_len(len(padded) + len(room), real=True)

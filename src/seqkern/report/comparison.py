@@ -1,6 +1,5 @@
 """The result of comparing methods on a user's data."""
 
-import html
 import logging
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -23,6 +22,7 @@ from seqkern.evaluation.two_classes import positive_class, two_class_row
 from seqkern.io.output_folders import publishing
 from seqkern.io.tables import write_csv
 from seqkern.report import comparison_sheets
+from seqkern.report.notebooks import in_a_frame
 
 
 @dataclass(repr=False)
@@ -109,8 +109,7 @@ class Evaluation:
         return "\n".join([self.text(), *(f"Note: {note}" for note in self.notes)])
 
     def _repr_html_(self) -> str:
-        # In a frame, so that the report's styles don't reach the notebook's.
-        return f'<iframe srcdoc="{html.escape(self.html())}" style="width: 100%; height: 40rem; border: 0"></iframe>'
+        return in_a_frame(self.html())
 
     def text(self) -> str:
         """Give the ranking and any breakdowns, as the command prints them.

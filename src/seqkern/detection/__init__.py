@@ -1,0 +1,1 @@
+"""Finding and labelling events in long recordings and streams."""

@@ -1,0 +1,92 @@
+"""A perceptron that says, from a frame and its surroundings, which part of which event it lies in."""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+from scipy.special import log_softmax
+
+from seqkern.core.records import Array
+from seqkern.core.threads import blocks, one_blas_thread, thread_map
+
+# Frames go through the network in chunks of this size, so that no result depends on how many came together.
+CHUNK = 16
+# In nats of power. Detail this far below the loudest band nearby is ignored.
+RANGE = 14.0
+_HIDDEN, _BATCH, _N_ROUNDS, _N_AVERAGED = (384, 256), 256, 16, 6
+_FRAMES_A_ROUND = 4_000, 40_000
+_CHUNKS_A_TASK = 128
+
+
+def fit_network(
+    frames: Array, limits: Array, targets: Array, worth: Array, shape: dict[str, Any], seed: int | None
+) -> dict[str, Any]:
+    """`shape` with `weights` and `biases`. `limits` has the first and last frame of each frame's recording.
+
+    Target 0 is background. Frames are drawn by their `worth`, and half of them at most from the background.
+    """
+    from sklearn.neural_network import MLPClassifier
+
+    rng, outputs = np.random.default_rng(seed), np.arange(shape["n_outputs"])
+    perceptron = MLPClassifier(
+        _HIDDEN, alpha=1e-2, batch_size=_BATCH, learning_rate_init=1.5e-3, random_state=seed
+    )
+    is_background, chances, kept = targets == 0, worth.astype(float), []
+    size, share = int(np.clip(len(frames), *_FRAMES_A_ROUND)), min(is_background.mean(), 0.5)
+    for number in range(_N_ROUNDS):
+        if number == _N_ROUNDS // 3 and is_background.mean() > 0.5:
+            # Where events are rare, most of the background is easy, so the rest is drawn more often.
+            network = shape | {"weights": perceptron.coefs_, "biases": perceptron.intercepts_}
+            for rows in np.array_split(np.flatnonzero(is_background), 1 + len(frames) // 50_000):
+                chances[rows] *= 1.02 - np.exp(log_posteriors(network, frames, rows, limits[rows])[:, 0])
+        sides = [
+            (np.flatnonzero(side), count)
+            for side, count in [(is_background, share * size), (~is_background, size - share * size)]
+        ]
+        rows = np.concatenate(
+            [
+                rng.choice(own, round(count), p=chances[own] / chances[own].sum())
+                for own, count in sides
+                if len(own)
+            ]
+        )
+        inputs = _inputs(frames, rows, limits[rows], shape["offsets"], shape["levelled"])
+        inputs += np.float32(0.15) * rng.standard_normal(inputs.shape, np.float32)
+        with one_blas_thread():
+            perceptron.partial_fit(inputs, targets[rows], classes=outputs)
+        kept.append([layer.copy() for layer in perceptron.coefs_ + perceptron.intercepts_])
+    # The mean of the last rounds is steadier than any one of them.
+    layers = [np.mean(versions, axis=0) for versions in zip(*kept[-_N_AVERAGED:], strict=True)]
+    return shape | {"weights": layers[: len(layers) // 2], "biases": layers[len(layers) // 2 :]}
+
+
+def log_posteriors(network: dict[str, Any], frames: Array, rows: Array, limits: Array) -> Array:
+    """`(len(rows), n_outputs)`, for those rows of `frames`."""
+
+    def forward(some: slice) -> Array:
+        inputs = _inputs(frames, rows[some], limits[some], network["offsets"], network["levelled"])
+        values = np.pad(inputs, ((0, -len(inputs) % CHUNK), (0, 0))).reshape(-1, CHUNK, inputs.shape[1])
+        for number, (weights, biases) in enumerate(zip(network["weights"], network["biases"], strict=True)):
+            values = (np.maximum(values, 0, out=values) if number else values) @ weights
+            values += biases
+        return log_softmax(values.reshape(-1, values.shape[2])[: len(inputs)], axis=1)
+
+    return np.vstack(list(thread_map(forward, blocks(len(rows), CHUNK * _CHUNKS_A_TASK))))
+
+
+@njit(cache=True, nogil=True)
+def _inputs(frames: Array, rows: Array, limits: Array, offsets: Array, levelled: bool) -> Array:
+    """The frames at `offsets` from each row, side by side. If `levelled`, as a share of their loudest band."""
+    width = frames.shape[1]
+    inputs = np.empty((len(rows), len(offsets) * width), np.float32)
+    for i in range(len(rows)):
+        own = inputs[i]
+        for j in range(len(offsets)):
+            frame = frames[min(max(rows[i] + offsets[j], limits[i, 0]), limits[i, 1])]
+            for d in range(width):
+                own[j * width + d] = frame[d]
+        if levelled:
+            loudest = own.max()
+            for d in range(len(own)):
+                own[d] = max(own[d] - loudest, np.float32(-RANGE)) * np.float32(1 / 3) + np.float32(2)
+    return inputs

@@ -1,0 +1,217 @@
+"""Timed labels beside a recording: Audacity's label tracks, Raven's selection tables, Praat's TextGrids, and RTTM."""
+
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from seqkern.core.errors import SeqkernError
+from seqkern.core.messages import some
+from seqkern.core.records import Event
+from seqkern.io.files import atomic, write_text
+from seqkern.io.names import LABEL_HEADERS, column_key, number_in, suffix_of
+from seqkern.io.tables import guard, unguard
+from seqkern.io.text import lines_of, read_text
+
+LabelFormat: TypeAlias = Literal["audacity", "raven", "textgrid"]
+ENDINGS = {"audacity": ".txt", "raven": ".selections.txt", "textgrid": ".TextGrid"}
+# What an event is called where its file gives it no label.
+UNNAMED = "event"
+
+_ENDING = re.compile(r"((\.table\.\d+)?\.selections|[._ -]labels?)?\.txt$|\.textgrid$|\.rttm$", re.IGNORECASE)
+_RAVEN_LABELS = (
+    "annotation",
+    *LABEL_HEADERS,
+    "species",
+    "species_code",
+    "common_name",
+    "call_type",
+    "type",
+    "tags",
+)
+_TIER = "events"
+
+
+def labelled_stem(path: Path) -> Path | None:
+    """The path, without its suffix, of the recording that a file of this name would label."""
+    return path.with_name(stem) if (stem := _ENDING.sub("", path.name)) not in ("", path.name) else None
+
+
+def read_labels(path: Path, column: str | None = None) -> list[Event]:
+    """The events in order of time. `column` picks a TextGrid's tier, or a selection table's column."""
+    text = read_text(path)
+    lines = [(number, line) for number, line in enumerate(lines_of(text), 1) if line.strip(' \t;,"')]
+    if suffix_of(path) == ".textgrid":
+        events = _from_textgrid(path, text, column)
+    elif suffix_of(path) == ".rttm":
+        events = _from_rttm(path, lines)
+    elif "begin time" in text[:5000].lower():
+        events = _from_raven(path, lines, column)
+    else:
+        events = _from_audacity(path, lines)
+    return sorted(events)
+
+
+def write_labels(
+    path: Path, events: Sequence[Event], kind: LabelFormat, seconds: float, highest_hz: float
+) -> None:
+    """`seconds` is the recording's length, and `highest_hz` the top of Raven's boxes."""
+    # A tab or a line break in a label would start another cell.
+    events = [event._replace(label=" ".join(event.label.split())) for event in events]
+    if kind == "textgrid":
+        _write_textgrid(path, events, seconds)
+    elif kind == "audacity":
+        write_text(path, "".join(f"{start:.6f}\t{end:.6f}\t{label}\n" for start, end, label in events))
+    else:
+        header = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tHigh Freq (Hz)\tAnnotation\n"
+        rows = (
+            f"{number}\tSpectrogram 1\t1\t{start:.6f}\t{end:.6f}\t0.0\t{highest_hz:.1f}\t{guard(label)}\n"
+            for number, (start, end, label) in enumerate(events, 1)
+        )
+        write_text(path, header + "".join(rows))
+
+
+def _event(path: Path, line: int, start: float, end: float, label: str) -> Event:
+    if math.isnan(start) or math.isnan(end):
+        raise SeqkernError(
+            f"{path}, line {line}: needs a start and an end in seconds, and a label, with tabs between."
+        )
+    if not 0 <= start <= end:
+        raise SeqkernError(
+            f"{path}, line {line}: an event must start at 0 or later, and not end before it starts."
+        )
+    return Event(start, end, label.strip() or UNNAMED)
+
+
+def _from_audacity(path: Path, lines: list[tuple[int, str]]) -> list[Event]:
+    # A line that starts with a backslash has the frequencies of the label above it.
+    rows = [(number, _cells(line.strip(), 2)) for number, line in lines if not line.lstrip().startswith("\\")]
+    # A title or a header may stand above the events.
+    headings = next(
+        (
+            place
+            for place, (_, cells) in enumerate(rows[:3])
+            if cells[0][:1].isdigit() or cells[0][:1] in "-."
+        ),
+        0,
+    )
+    return [
+        _event(path, number, number_in(start), number_in(end), label)
+        for number, cells in rows[headings:]
+        for start, end, label in [[*cells, "", ""][:3]]
+    ]
+
+
+def _cells(line: str, most: int) -> list[str]:
+    """A line of times and a label, as Audacity writes it or as a spreadsheet or a person would."""
+    separator = next((mark for mark in ("\t", ";") if mark in line.partition(" ")[0]), None)
+    cells = line.split(separator, most)
+    if separator is None and cells[0].count(",") + cells[0].count(".") > 1:
+        cells = line.split(",", most)
+    return [*cells[:most], *(cell.partition("\t")[0] for cell in cells[most:])]
+
+
+def _from_raven(path: Path, lines: list[tuple[int, str]], column: str | None) -> list[Event]:
+    first = next(place for place, (_, line) in enumerate(lines) if "begin time" in line.lower())
+    header = [column_key(cell) for cell in lines[first][1].split("\t")]
+    if not {"begin_time_(s)", "end_time_(s)"} <= set(header):
+        raise SeqkernError(
+            f"{path}: a selection table needs Begin Time (s) and End Time (s), with tabs between its columns."
+        )
+    rows = [
+        (number, dict(zip(header, line.split("\t"), strict=False))) for number, line in lines[first + 1 :]
+    ]
+    if len({row.get("begin_file") or row.get("begin_path") for _, row in rows}) > 1:
+        raise SeqkernError(f"{path}: holds selections of several files. Save a table for each recording.")
+    own = [
+        key
+        for key in header
+        if "(" not in key and key not in ("selection", "view", "channel", "begin_file", "begin_path", "")
+    ]
+    named = [key for key in ([column_key(column)] if column else _RAVEN_LABELS) if key in header] or (
+        [] if column else own
+    )
+    if (column and not named) or (named is own and len(own) > 1):
+        raise SeqkernError(
+            f"{path}: name the column that holds the labels with --label-column. It has {some(own) or 'none'}."
+        )
+    # Raven lists each selection once for each view.
+    selections = {row.get("selection") or str(number): (number, row) for number, row in rows}
+    times = {
+        number: [number_in(row.get(f"{side}_time_(s)", "")) for side in ("begin", "end")]
+        for number, row in rows
+    }
+    return [
+        _event(
+            path, number, times[number][0], times[number][1], unguard(row.get(named[0], "") if named else "")
+        )
+        for number, row in selections.values()
+    ]
+
+
+def _from_rttm(path: Path, lines: list[tuple[int, str]]) -> list[Event]:
+    rows = [(number, line.split()) for number, line in lines if line.upper().split()[0] == "SPEAKER"]
+    if short := [number for number, cells in rows if len(cells) < 8] or [
+        number for number, _ in lines[:1] * (not rows)
+    ]:
+        raise SeqkernError(
+            f"{path}, line {short[0]}: an RTTM line starts with SPEAKER, and has its label in the eighth field."
+        )
+    if len({cells[1] for _, cells in rows}) > 1:
+        raise SeqkernError(f"{path}: holds the turns of several recordings. Save a file for each.")
+    return [
+        _event(path, number, start := number_in(cells[3]), round(start + number_in(cells[4]), 9), cells[7])
+        for number, cells in rows
+    ]
+
+
+def _from_textgrid(path: Path, text: str, tier: str | None) -> list[Event]:
+    from praatio.utilities.textgrid_io import parseTextgridStr
+
+    try:
+        tiers = {
+            each["name"]: each["entries"]
+            for each in parseTextgridStr(text, includeEmptyIntervals=False)["tiers"]
+        }
+        # A point tier's entries have one time.
+        events = {
+            name: [(float(entry[0]), float(entry[-2]), entry[-1]) for entry in entries]
+            for name, entries in tiers.items()
+        }
+    except Exception as error:  # praatio lets through whatever a damaged line causes
+        raise SeqkernError(f"{path}: cut short, or not a TextGrid in one of Praat's text formats.") from error
+    spans = [name for name in events if any(start < end for start, end, _ in events[name])] or list(events)
+    chosen = [name for name in events if column_key(name) == column_key(tier)] if tier else spans
+    if (tier and not chosen) or len({re.sub(r" \d+$", "", name) for name in chosen}) > 1:
+        raise SeqkernError(
+            f"{path}: name the tier that holds the labels with --label-column. It has {some(list(events))}."
+        )
+    return [
+        Event(start, end, label.strip())
+        for name in chosen
+        for start, end, label in events[name]
+        if label.strip()
+    ]
+
+
+def _write_textgrid(path: Path, events: Sequence[Event], seconds: float) -> None:
+    from praatio import textgrid
+
+    # A tier's intervals can't overlap, so those that would go to further tiers.
+    tiers: list[list[Event]] = [[]]
+    for event in sorted(events):
+        free = next((tier for tier in tiers if not tier or tier[-1].end <= event.start), None)
+        if free is None:
+            tiers.append([event])
+        else:
+            free.append(event)
+    grid, end = textgrid.Textgrid(), max([seconds, *(event.end for event in events)])
+    for number, tier in enumerate(tiers, 1):
+        grid.addTier(
+            textgrid.IntervalTier(
+                _TIER + f" {number}" * (number > 1), [tuple(event) for event in tier], 0, end
+            )
+        )
+    with atomic(path) as draft:
+        grid.save(str(draft), "long_textgrid", includeBlankSpaces=True)
