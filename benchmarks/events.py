@@ -42,7 +42,7 @@ def letters() -> Lines:
         if (folder / "etc").is_dir()
     )
     manifest = (data_folder() or Path()) / "an4_letters.csv"
-    result = seqkern.evaluate(manifest, events=True, audio_root=root, protocol="speaker-folds", n_folds=3)
+    result = seqkern.evaluate(manifest, events=True, audio_root=root, protocol="speaker-folds")
     yield from result.summary.to_dict("records")
     spelled = [[event.label for event in events] for events in result.data.events]
     for name, others in [
@@ -94,22 +94,18 @@ def digits() -> Lines:
     corpus, rng = load_named("fsdd"), np.random.default_rng(0)
     made, esc = made_sounds(rng), load_named("esc10").sequences()[::8]
     cuts = [samples_of(record, RATE)[: RATE // 2] for record in esc]
-    others = [
-        *made["noise"][:15],
-        *made["tones"][:15],
-        *made["chords"][:15],
-        *(cut for cut in cuts if cut.std() > 0),
-    ]
+    made_up, real = (
+        [*made["noise"][:15], *made["tones"][:15], *made["chords"][:15]],
+        [cut for cut in cuts if cut.std() > 0],
+    )
     for speaker in corpus.table["speaker"].unique():
         is_new = (corpus.table["speaker"] == speaker).to_numpy()
         model, new = (
             seqkern.train(corpus.subset(np.flatnonzero(~is_new)[::2]), all_rows=True),
             corpus.subset(np.flatnonzero(is_new)[::2]),
         )
-        clips, labels = (
-            [samples_of(record, RATE) for record in new.sequences()] + others,
-            np.append(new.labels, [""] * len(others)),
-        )
+        clips = [samples_of(record, RATE) for record in new.sequences()] + made_up + real
+        labels = np.array([*new.labels, *["made up"] * len(made_up), *["real"] * len(real)])
         order = rng.permutation(len(clips))
         (stream, spans), labels = strung([clips[place] for place in order], rng), labels[order]
         found = seqkern.detect(model, stream, sample_rate=RATE)
@@ -117,17 +113,17 @@ def digits() -> Lines:
             found["label"][(found["start"] < end / RATE) & (found["end"] > start / RATE)].tolist()
             for start, end in spans
         ]
-        on_cuts = model.predict([stream[start:end] for start, end in spans[labels != ""]], RATE)
-        yield {
-            "left_out": speaker,
-            "true_cuts": round(100 * np.mean(on_cuts == labels[labels != ""]), 1),
-            "detected": round(
-                100 * np.mean([own == [label] for own, label in zip(heard, labels, strict=True) if label]), 1
-            ),
-            "others_answered": round(
-                100 * np.mean([bool(own) for own, label in zip(heard, labels, strict=True) if not label]), 1
-            ),
+        is_digit, answered = np.isin(labels, model.classes_), np.array([bool(own) for own in heard])
+        shares = {
+            "right_on_true_cuts": model.predict([stream[start:end] for start, end in spans[is_digit]], RATE)
+            == labels[is_digit],
+            "right_when_detected": np.array(
+                [own == [label] for own, label in zip(heard, labels, strict=True)]
+            )[is_digit],
+            "noises_and_tones_answered": answered[labels == "made up"],
+            "esc10_answered": answered[labels == "real"],
         }
+        yield {"left_out": speaker} | {name: round(100 * own.mean(), 1) for name, own in shares.items()}
 
 
 def hours() -> Lines:

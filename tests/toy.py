@@ -5,10 +5,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import soundfile
 
 import seqkern
+from seqkern.core.records import Event
 from seqkern.data.corpus import save_corpus
 from seqkern.evaluation.results import prediction_table
+from seqkern.io.label_files import write_labels
 from seqkern.io.store import Store
 from seqkern.methods.catalogue import built_in
 from seqkern.papers import experiments
@@ -52,6 +55,34 @@ def write_strokes(folder, names=None, **settings):
     )
     sheet.to_csv(folder / "strokes.csv", index=False)
     return folder / "strokes.csv"
+
+
+def calls(seed, rate, n=12, pauses=(-0.15, 0.4)):
+    """Rising, falling and buzzing calls in faint noise, and their events. A pause below 0 makes two calls touch."""
+    rng, pieces, events = np.random.default_rng(seed), [np.zeros(round(0.4 * rate))], []
+    for label in rng.permutation(np.resize(["up", "down", "buzz"], n)).tolist():
+        time = np.arange(round(rng.uniform(0.15, 0.25) * rate)) / rate
+        low, rise = {"up": (800, 900), "down": (2600, -900), "buzz": (300, 0)}[label]
+        phase = 2 * np.pi * np.cumsum(rng.uniform(0.95, 1.05) * low + rise * time / time[-1]) / rate
+        call = sum(np.sin(k * phase) / k for k in range(1, 9 if label == "buzz" else 2))
+        start = sum(map(len, pieces))
+        events.append(Event(start / rate, (start + len(time)) / rate, label))
+        pieces += [
+            0.3 * call * np.sin(np.pi * time / time[-1]).clip(0) ** 0.3,
+            np.zeros(round(max(rng.uniform(*pauses), 0) * rate)),
+        ]
+    samples = np.concatenate([*pieces, pieces[0]])
+    return samples + rng.normal(0, 0.004, len(samples)), events
+
+
+def write_calls(folder, rate):
+    """Six recordings of such calls with Audacity's label files, and one of noise with an empty one."""
+    folder.mkdir()
+    for seed in range(7):
+        samples, events = calls(seed, rate, n=12 * (seed > 0))
+        soundfile.write(folder / f"{seed}.wav", samples, rate)
+        write_labels(folder / f"{seed}.txt", events, "audacity", 0, 0)
+    return folder
 
 
 def tiny_encoder(kind, folder, seed=0):
@@ -103,6 +134,14 @@ def workflow_predictions(corpus, method, **settings):
     return prediction_table(
         corpus.table, stored_scores(Store(outcomes[0], outcomes), corpus.key, node)
     ).reset_index()
+
+
+def stored_answers(model, call, X):
+    """What a fixture's model is asked. A model of events has audio at 8 kHz."""
+    if call != "detect":
+        return getattr(model, call)(X)
+    found = seqkern.detect(model, X, sample_rate=8000)
+    return found.assign(label=np.searchsorted(model.classes_, found["label"])).drop(columns="path").to_numpy()
 
 
 def estimators():

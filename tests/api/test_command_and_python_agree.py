@@ -231,7 +231,7 @@ def test_no_option_is_left_out(name):
     ]
     # The model here has three classes. test_decisions.py scores one of two.
     tested = {
-        "--out",
+        *["--out", "--events", "--tolerance", "--frame-rate"],  # tests/detection/ has those for events
         *["--positive"] * (name == "score"),
         *(word for arguments, *_ in CASES[name] for word in arguments),
     }

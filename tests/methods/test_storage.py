@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.svm import SVC
-from toy import ROOT, estimators, strokes
+from toy import ROOT, estimators, stored_answers, strokes
 
 import seqkern
 from seqkern import SeqkernError
@@ -39,7 +39,7 @@ def with_tree(source, target, change):
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_released_model_still_gives_its_answers(path):
     expected = storage.load(path.with_suffix(".answers"))
-    answers = getattr(seqkern.load_model(path), expected["call"])(expected["X"])
+    answers = stored_answers(seqkern.load_model(path), expected["call"], expected["X"])
     if isinstance(answers, dict):
         assert answers == expected["answers"]
     else:

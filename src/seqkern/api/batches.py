@@ -35,7 +35,7 @@ class NewData:
     def __init__(
         self, model: Any, X: Any, sample_rate: int | None, groups: Any, reading: dict[str, Any]
     ) -> None:
-        options = data_options(DataOptions(labelled=False), reading_for(model) | reading)
+        options = data_options(DataOptions(labelled=False, find_copies=False), reading_for(model) | reading)
         data, is_whole = [X] if is_path(X) else X, isinstance(X, Corpus) or is_dataframe(X)
         arguments = list(data) if not is_whole and len(data) and all(map(is_path, data)) else []
         if arguments:

@@ -113,7 +113,7 @@ def detections(
     Detector(
         model, getattr(model, "sample_rate_", None) or sample_rate, **settings
     )  # so that it refuses before any work
-    options = data_options(DataOptions(labelled=False), columns_of(model) | reading)
+    options = data_options(DataOptions(labelled=False, find_copies=False), columns_of(model) | reading)
     sources = [source for item in (X if isinstance(X, list) else [X]) for source in _sources(item, options)]
     files = _label_files(model, sources, kind, out)
     for source, file in zip(sources, files, strict=True):

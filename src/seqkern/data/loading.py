@@ -207,7 +207,8 @@ def _load_copy(corpus: Published, listing: Listing, source: Path, options: DataO
 
 
 def _load_listing(name: str, listing: Listing, options: DataOptions) -> Corpus:
-    return with_copies_tied(corpus_of(name, _scanned(listing, options), options))
+    corpus = corpus_of(name, _scanned(listing, options), options)
+    return with_copies_tied(corpus) if options.find_copies else corpus
 
 
 def _scanned(listing: Listing, options: DataOptions) -> Listing:

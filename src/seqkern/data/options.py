@@ -37,6 +37,7 @@ class DataOptions(BaseModel):
         folders_are_classes: Take folders for classes even where they are named like speakers.
         labelled: Whether every sequence needs a label.
         numbers: The columns that are to be predicted as numbers, and so are neither times nor features.
+        find_copies: Whether to look for recordings that were rescaled or encoded again, which predicting needn't.
         trained_columns: The features that a model takes, which are then not chosen afresh.
         isolet: The folder of the user's copy of ISOLET.
     """
@@ -64,6 +65,7 @@ class DataOptions(BaseModel):
     folders_are_classes: bool = False
     labelled: bool = True
     numbers: list[str] = []
+    find_copies: bool = True
     trained_columns: list[str] | None = None
     isolet: str | None = None
 

@@ -24,7 +24,7 @@ def reading_for(model: Any) -> dict[str, Any]:
 
 def sequences_for(model: Any, X: Any) -> list[Utterance]:
     """Whatever `Model.predict` takes, as records in which tables have become the model's features."""
-    options = DataOptions(labelled=False, **reading_for(model))
+    options = DataOptions(labelled=False, find_copies=False, **reading_for(model))
     if isinstance(X, Corpus):
         return _sequences(model, X)
     if is_path(X) or is_dataframe(X):

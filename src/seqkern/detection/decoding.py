@@ -40,7 +40,7 @@ class Decoder:
     def __init__(self, graph: dict[str, Any], lag: int) -> None:
         self._graph = [graph[name] for name in ("outputs", "stays", "leaves", "entries", "after")]
         self._best = np.full(len(graph["outputs"]), -np.inf)
-        self._best[0] = -graph["leaves"][0]  # A recording may as well start with an event.
+        self._best[0] = 0
         self._lag, self._pointers = lag, np.zeros((lag + 2 * CHUNK, len(self._best)), np.int32)
         self._seen = self.decided = 0
 

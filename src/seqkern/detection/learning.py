@@ -35,7 +35,7 @@ _FRAMES_AN_EVENT, _LONGEST_HOP_SECONDS, _FEWEST_SAMPLES = 16, 0.01, 32
 _LONGEST_REACH_SECONDS, _LAG_SECONDS = 0.25, 0.4
 _COPY_WORTH = 0.5
 # An event's frames count as about this many independent observations, and priors are divided out in part.
-_OBSERVATIONS_AN_EVENT, _PRIOR_POWER = 12, 0.7
+_OBSERVATIONS_AN_EVENT, _PRIOR_POWER = 14, 0.7
 _VIEWS: list[View] = ["fisher", "outline", "covariance", "convolutions"]
 _MOST_CUTS, _MOST_BACKGROUND_CUTS = 2200, 500
 
@@ -152,7 +152,7 @@ def learn_labelling(
     records, targets = _examples(takes, model, rng)
     if len(set(targets)) < 2:
         return None, {}, {"scores": [], "protocol": ""}
-    views = Views(_VIEWS, n_subspaces=8, n_components=16, n_convolutions=400, random_state=model._seed)
+    views = Views(_VIEWS, n_subspaces=12, n_components=16, n_convolutions=400, random_state=model._seed)
     svm = KernelSumSVM(standardize=["convolutions"], copy_weight=0.3, random_state=model._seed)
     inner = svm.fit_and_study(views.fit_transform(records), targets)["inner"]
     rows, scores = inner["rows"], inner["scores"]

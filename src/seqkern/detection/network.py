@@ -16,6 +16,8 @@ RANGE = 14.0
 _HIDDEN, _BATCH, _N_ROUNDS, _N_AVERAGED = (384, 256), 256, 16, 6
 _FRAMES_A_ROUND = 4_000, 40_000
 _CHUNKS_A_TASK = 128
+# The deviations of a training example's shift, in bands, and of its tilt.
+_SHIFT, _TILT = 0.6, 0.2
 
 
 def fit_network(
@@ -51,6 +53,8 @@ def fit_network(
             ]
         )
         inputs = _inputs(frames, rows, limits[rows], shape["offsets"], shape["levelled"])
+        if shape["levelled"]:
+            inputs = _warped(inputs.reshape(len(rows), -1, frames.shape[1]), rng)
         inputs += np.float32(0.15) * rng.standard_normal(inputs.shape, np.float32)
         with one_blas_thread():
             perceptron.partial_fit(inputs, targets[rows], classes=outputs)
@@ -58,6 +62,20 @@ def fit_network(
     # The mean of the last rounds is steadier than any one of them.
     layers = [np.mean(versions, axis=0) for versions in zip(*kept[-_N_AVERAGED:], strict=True)]
     return shape | {"weights": layers[: len(layers) // 2], "biases": layers[len(layers) // 2 :]}
+
+
+def _warped(spectra: Array, rng: np.random.Generator) -> Array:
+    """Each example a little higher or lower, and tilted, as another voice or microphone would have it."""
+    bands = np.arange(spectra.shape[2])
+    shifts, tilts = rng.normal(0, [[[[_SHIFT]]], [[[_TILT]]]], (2, len(spectra), 1, 1)).astype(np.float32)
+    shifts = shifts.clip(-1, 1)
+    neighbours = np.where(
+        shifts > 0, spectra[..., np.minimum(bands + 1, bands[-1])], spectra[..., np.maximum(bands - 1, 0)]
+    )
+    spectra += np.abs(shifts) * (neighbours - spectra) + tilts * np.linspace(
+        -1, 1, len(bands), dtype=np.float32
+    )
+    return spectra.reshape(len(spectra), -1)
 
 
 def log_posteriors(network: dict[str, Any], frames: Array, rows: Array, limits: Array) -> Array:

@@ -14,7 +14,7 @@ _STEADY, _AHEAD, _LEAST_BEHIND = 10, 35, 300
 _EDGE_DB, _PEAK_DB = 5.0, 10.0
 _FEWEST_FRAMES = 4
 # Quiet sounds at a clip's ends, such as a fricative, lie within this many frames of the rest.
-MARGIN = 8
+MARGIN = 5
 
 
 class SoundFinder:
@@ -70,6 +70,5 @@ class SoundFinder:
 
     def _close(self) -> list[tuple[int, int]]:
         start, self._start = self._start or 0, None
-        return [(start * self.hop, self._stop * self.hop)] * (
-            self._peak > _PEAK_DB and self._count >= _FEWEST_FRAMES
-        )
+        stands_out = self._peak > _PEAK_DB and self._count >= _FEWEST_FRAMES
+        return [(start * self.hop, self._stop * self.hop)] if stands_out else []

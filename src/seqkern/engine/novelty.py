@@ -1,7 +1,8 @@
 """Whether a sequence is none of a model's classes, although it sounds or looks like the training data.
 
 A low best score is one sign. The other is resembling a decoy: a training sequence that was reversed, cut short or
-spliced to one of another class. Decoys are made of the same material as the classes, as other words are.
+spliced to one of another class. Those are made of the same material as the classes, as other words are. For audio,
+some decoys are made-up noises and tones.
 """
 
 from dataclasses import replace
@@ -11,11 +12,12 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from seqkern.classifiers.kernel_sum_svm import KernelSumSVM
-from seqkern.core.records import Array, Utterance, take
+from seqkern.core.records import Array, Utterance, Waveform, take
 from seqkern.evaluation.familiarity import quantiles_of, share_below
 from seqkern.evaluation.score_table import ScoreTable
+from seqkern.features.degrading import degrade, other_sound
 
-_FEWEST_EXAMPLES, _MOST_EXAMPLES, _MOST_DECOYS, _MOST_DECOY_FRAMES = 20, 800, 750, 30_000
+_FEWEST_EXAMPLES, _MOST_EXAMPLES, _MOST_DECOYS, _MOST_DECOY_FRAMES = 20, 800, 660, 26_000
 # Doubt sets in where one in a hundred held-out sequences lie, and halves with each such step, in deviations.
 _ONSET, _HALVING = 0.99, 0.25
 
@@ -35,7 +37,8 @@ def learn_novelty(
         return None
     rows, signs, detector = held_out.rows[places], [-held_out.scores[places].max(axis=1)], None
     if isinstance(last := pipeline[-1], KernelSumSVM) and len(pipeline) > 2 and features[0].kind == "frames":
-        decoys = pipeline[1:-1].transform(_decoys(take(features, rows), labels[rows], rng))
+        decoys = _decoys(take(features, rows), labels[rows], rng)
+        decoys = pipeline[1:-1].transform(decoys + _other_sounds(pipeline[0], decoys[::3], rng))
         detector = KernelSumSVM(32.0, view_weights=1.0, priors=last.priors, standardize=last.standardize)
         is_decoy = np.arange(len(rows) + len(decoys)) >= len(rows)
         inner = detector.fit_and_study(take(vectors, rows) + decoys, is_decoy)["inner"]
@@ -79,3 +82,21 @@ def _decoys(records: list[Utterance], labels: Array, rng: np.random.Generator) -
         if (n_frames := n_frames + len(frames)) > _MOST_DECOY_FRAMES and len(decoys) >= _FEWEST_EXAMPLES:
             break
     return decoys
+
+
+def _other_sounds(front_end: Any, models: list[Utterance], rng: np.random.Generator) -> list[Utterance]:
+    """For each of the `models`, a sound of about its length, most often in noise and with margins."""
+    if models[0].audio is None or not (shift := models[0].framing.shift):
+        return []
+    rate, sounds = front_end.sample_rate_, []
+    for record in models:
+        samples = other_sound(
+            max(round(len(record.data) * shift * rate * rng.uniform(0.7, 1.6)), 64), rate, rng
+        )
+        sounds.append(Waveform(degrade(samples, rate, rng, 0.8) if rng.random() < 0.7 else samples, rate))
+    return front_end.transform(
+        [
+            replace(record, data=None, audio=sound, kind="audio")
+            for record, sound in zip(models, sounds, strict=True)
+        ]
+    )

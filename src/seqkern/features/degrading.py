@@ -64,3 +64,24 @@ def _uneven(hertz: Array, deviation_db: float, rng: np.random.Generator) -> Arra
     """Smooth random gains over frequency."""
     knots = np.geomspace(hertz[0], max(hertz[-1], 2 * hertz[0]), N_KNOTS)
     return np.interp(hertz, knots, 10 ** (rng.normal(0, deviation_db, N_KNOTS) / 20)).astype(np.float32)
+
+
+def other_sound(n_samples: int, sample_rate: int, rng: np.random.Generator) -> Array:
+    """Something that a microphone may pick up and no corpus is about: a rush, a beep, a buzz, a knock or a rattle."""
+    time, top = np.arange(n_samples) / sample_rate, 0.45 * sample_rate
+    if rng.random() < 0.5:
+        hertz = np.maximum(scipy.fft.rfftfreq(n_samples, 1 / sample_rate), 50)
+        colour = hertz ** -rng.uniform(-0.3, 1.2) * _uneven(hertz, 2 * NOISE_DB, rng)
+        sound = scipy.fft.irfft(scipy.fft.rfft(rng.standard_normal(n_samples)) * colour, n_samples)
+    else:
+        lowest, count = np.exp(rng.uniform(np.log(top / 50), np.log(top))), int(rng.integers(1, 7))
+        partials = lowest * np.append(
+            1, rng.uniform(1, 3, count - 1) if rng.random() < 0.5 else np.arange(2, count + 1)
+        )
+        glided = time * (1 + rng.normal(0, 0.1) * time / time[-1] * (rng.random() < 0.5))
+        sound = np.sin(2 * np.pi * np.outer(glided, partials[partials < top]) + rng.uniform(0, 7)).sum(axis=1)
+    knots = rng.normal(0, rng.choice([0, 0.5, 1.5]), rng.integers(2, 30))
+    shape = (
+        np.interp(time, np.linspace(0, time[-1], len(knots)), knots) - rng.choice([0, 0, 6]) * time / time[-1]
+    )
+    return (sound * np.exp(shape)).astype(np.float32)

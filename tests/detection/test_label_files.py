@@ -1,0 +1,78 @@
+import pytest
+
+from seqkern import SeqkernError
+from seqkern.core.records import Event
+from seqkern.io.label_files import ENDINGS, labelled_stem, read_labels, write_labels
+
+ODD = [
+    Event(0.0, 0.5, 'say "ä" 鳥'),
+    Event(0.25, 1.125, "=1+1; a,b"),
+    Event(0.3, 0.4, "12"),
+    Event(2.0, 2.5, "\\n"),
+]
+PLAIN = [Event(0.5, 1.25, "a"), Event(2.0, 3.0, "b c")]
+RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tHigh Freq (Hz)"
+
+
+@pytest.mark.parametrize("kind", ENDINGS)
+@pytest.mark.parametrize("events", [ODD, []])
+def test_odd_labels_and_overlaps_survive_a_round_trip(kind, events, tmp_path):
+    write_labels(path := tmp_path / f"a.b{ENDINGS[kind]}", events, kind, 3.0, 8000)
+    assert read_labels(path) == events
+    assert labelled_stem(path) == tmp_path / "a.b"
+
+
+@pytest.mark.parametrize("kind", ENDINGS)
+def test_a_tab_in_a_label_starts_no_cell(kind, tmp_path):
+    write_labels(path := tmp_path / f"a{ENDINGS[kind]}", [Event(0, 1, "a\tb\nc")], kind, 1.0, 8000)
+    assert read_labels(path) == [Event(0, 1, "a b c")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0.5\t1.25\ta\n\\\t100.0\t900.0\n2\t3\tb c\n",
+        "0,5\t1,25\ta\r\n\r\n2,0\t3,0\tb c\r\n\t\t\r\n",
+        "My labels\nstart end label\n2.0 3.0 b c\n0.5  1.25 a",
+        "0,5;1,25;a\n2;3;b c\n",
+        "0.5,1.25,a\n2,3,b c\n",
+        f"{RAVEN}\tSpecies\n1\tWaveform 1\t1\t0.5\t1.25\t0\t9\ta\n1\tSpectrogram 1\t1\t0.5\t1.25\t0\t9\ta\n"
+        "2\tSpectrogram 1\t1\t2\t3\t0\t9\tb c\n",
+    ],
+)
+def test_text_files_as_people_save_them(text, encoding, tmp_path):
+    (tmp_path / "a.txt").write_bytes(text.encode(encoding))
+    assert read_labels(tmp_path / "a.txt") == PLAIN
+
+
+def test_rttm_gives_a_start_and_a_duration(tmp_path):
+    (tmp_path / "a.rttm").write_text(";; a comment\nSPEAKER a 1 0.5 0.75 <NA> <NA> ann <NA> <NA>\n")
+    assert read_labels(tmp_path / "a.rttm") == [Event(0.5, 1.25, "ann")]
+
+
+def test_a_short_textgrid_with_several_tiers_needs_one_named(tmp_path):
+    tiers = '"IntervalTier" "words" 0 3 2 0 1 "" 1 3 "hi" "IntervalTier" "phones" 0 3 1 0 3 "h" "TextTier" "tones" 0 3 1 2 "H"'
+    head = 'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n3\n<exists>\n3\n'
+    (path := tmp_path / "a.TextGrid").write_text(head + tiers.replace(" ", "\n") + "\n")
+    with pytest.raises(SeqkernError, match=r"--label-column.*words, phones, tones"):
+        read_labels(path)
+    assert read_labels(path, "Words") == [Event(1, 3, "hi")]
+    assert read_labels(path, "tones") == [Event(2, 2, "H")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.txt", "0\t1\ta\n2\tb\n", "line 2: needs a start and an end"),
+        ("a.txt", "the cat sat\n", "line 1: needs a start and an end"),
+        ("a.txt", "2\t1\ta\n", "line 1: an event must start"),
+        ("a.txt", f"{RAVEN}\tWho\tNotes\n", "--label-column"),
+        ("a.rttm", "SPEAKER a 1 0.5\n", "line 1: an RTTM line"),
+        ("a.TextGrid", "hello", "not a TextGrid"),
+    ],
+)
+def test_a_fault_is_named(name, text, message, tmp_path):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(SeqkernError, match=f"{name}.*{message}"):
+        read_labels(tmp_path / name)
