@@ -4,7 +4,7 @@
 
 The letters' times are model-labelled, and come from `an4_letters.csv` in `$SEQKERN_DATA`. The other words in those
 recordings are background. The peer is PocketSphinx's US English model, in a loop of the 26 letters and, so that it
-needn't take them for letters, AN4's other words.
+needn't take them for letters, AN4's other words. Its insertion penalty is the best of five on a sample of this data.
 """
 
 import sys
@@ -59,7 +59,9 @@ def letters() -> Lines:
 def _pocketsphinx(paths: pd.Series, dictionary: Path, others: bool) -> Iterator[list[str]]:
     from pocketsphinx import Decoder
 
-    decoder, words = Decoder(lm=None, dict=None, samprate=16_000, loglevel="FATAL"), set()
+    # Rescoring the lattice of a loop takes longer than the speech lasts.
+    decoder = Decoder(lm=None, dict=None, samprate=16_000, bestpath=False, wip=0.01, loglevel="FATAL")
+    words = set()
     for word, phones in (
         line.split(maxsplit=1) for line in dictionary.read_text().splitlines() if line.strip()
     ):

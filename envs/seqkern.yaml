@@ -30,6 +30,7 @@ dependencies:
   - typer
   - pip:
       - pocketsphinx>=5.0.4
+      - praatio>=6.2
       - snakemake>=9.27,<10
       - soundfile>=0.13
       - soxr>=0.5

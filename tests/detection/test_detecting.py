@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -64,7 +65,7 @@ def fed(detector, samples, sizes):
 @pytest.mark.parametrize(("rate", "gain"), [(RATE, 1), (44_100, 0.05)])
 def test_events_that_touch_are_found_at_any_rate_and_level(finder, rate, gain):
     samples, true = calls(99, rate, n=40)
-    assert sum(a.end == b.start for a, b in zip(true, true[1:], strict=False)) > 5
+    assert sum(a.end == b.start for a, b in pairwise(true)) > 5
     counts = counted(seqkern.detect(finder, seqkern.Waveform(gain * samples, rate)), true)
     assert counts["n_edits"] <= 1
     assert counts["n_matched"] >= 38

@@ -52,7 +52,8 @@ def test_rttm_gives_a_start_and_a_duration(tmp_path):
 
 
 def test_a_short_textgrid_with_several_tiers_needs_one_named(tmp_path):
-    tiers = '"IntervalTier" "words" 0 3 2 0 1 "" 1 3 "hi" "IntervalTier" "phones" 0 3 1 0 3 "h" "TextTier" "tones" 0 3 1 2 "H"'
+    tiers = '"IntervalTier" "words" 0 3 2 0 1 "" 1 3 "hi" "IntervalTier" "phones" 0 3 1 0 3 "h" '
+    tiers += '"TextTier" "tones" 0 3 1 2 "H"'
     head = 'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n3\n<exists>\n3\n'
     (path := tmp_path / "a.TextGrid").write_text(head + tiers.replace(" ", "\n") + "\n")
     with pytest.raises(SeqkernError, match=r"--label-column.*words, phones, tones"):

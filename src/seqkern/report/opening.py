@@ -68,7 +68,7 @@ def _expectation(result: "Evaluation", best: dict[str, Any]) -> str:
         set(speakers[train]).isdisjoint(speakers[test]) for train, test in result.folds
     )
     where = "On new speakers like these" if are_new else "On more sequences from the same sources"
-    each = f" for each {result.question.per}" if result.question.per else ""
+    each = f" with one decision a {result.question.per}" if result.question.per else ""
     score = score_text(best, result.metric)
     if result.corpus.targets:
         return (
