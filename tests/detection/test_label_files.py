@@ -77,3 +77,19 @@ def test_a_fault_is_named(name, text, message, tmp_path):
     (tmp_path / name).write_text(text)
     with pytest.raises(SeqkernError, match=f"{name}.*{message}"):
         read_labels(tmp_path / name)
+
+
+@pytest.mark.parametrize("start", ["NaN", "n/a", "#REF!", "about 1"])
+def test_a_first_event_with_a_bad_time_is_not_taken_for_a_header(tmp_path, start):
+    (path := tmp_path / "a.txt").write_text(f"{start}\t1.5\ta\n2\t3\tb\n")
+    with pytest.raises(SeqkernError, match="line 1"):
+        read_labels(path)
+
+
+@pytest.mark.parametrize("separator", ["\t", ";", ","])
+@pytest.mark.parametrize("header", [[], [["Begin Time (s)", "End Time (s)", "Annotation"]]])
+def test_labels_that_a_spreadsheet_has_quoted_read_the_same(tmp_path, separator, header):
+    rows = [*header, ["0.5", "1", "wren, young"]]
+    text = "".join(separator.join(f'"{cell}"' for cell in row) + "\n" for row in rows)
+    (path := tmp_path / "a.txt").write_text(text)
+    assert read_labels(path) == [Event(0.5, 1, "wren, young")]

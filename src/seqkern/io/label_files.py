@@ -1,10 +1,11 @@
 """Timed labels beside a recording: Audacity's label tracks, Raven's selection tables, Praat's TextGrids, and RTTM."""
 
+import csv
 import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import some
@@ -20,6 +21,7 @@ ENDINGS = {"audacity": ".txt", "raven": ".selections.txt", "textgrid": ".TextGri
 UNNAMED = "event"
 
 _ENDING = re.compile(r"((\.table\.\d+)?\.selections|[._ -]labels?)?\.txt$|\.textgrid$|\.rttm$", re.IGNORECASE)
+_TIME = re.compile(r"-?[.,]?\d[\d.,:]*$")
 _RAVEN_LABELS = (
     "annotation",
     *LABEL_HEADERS,
@@ -40,8 +42,10 @@ def labelled_stem(path: Path) -> Path | None:
 
 def read_labels(path: Path, column: str | None = None) -> list[Event]:
     """The events in order of time. `column` picks a TextGrid's tier, or a selection table's column."""
-    text = read_text(path)
+    text = "\n".join(lines_of(read_text(path)))
     lines = [(number, line) for number, line in enumerate(lines_of(text), 1) if line.strip(' \t;,"')]
+    if any(len(line) >= csv.field_size_limit() for _, line in lines):
+        raise SeqkernError(f"{path}: has a line that is far too long for a label file.")
     if suffix_of(path) == ".textgrid":
         events = _from_textgrid(path, text, column)
     elif suffix_of(path) == ".rttm":
@@ -88,14 +92,8 @@ def _from_audacity(path: Path, lines: list[tuple[int, str]]) -> list[Event]:
     # A line that starts with a backslash has the frequencies of the label above it.
     rows = [(number, _cells(line.strip(), 2)) for number, line in lines if not line.lstrip().startswith("\\")]
     # A title or a header may stand above the events.
-    headings = next(
-        (
-            place
-            for place, (_, cells) in enumerate(rows[:3])
-            if cells[0][:1].isdigit() or cells[0][:1] in "-."
-        ),
-        0,
-    )
+    timed = [place for place, (_, cells) in enumerate(rows[:3]) if any(map(_TIME.match, cells[:2]))]
+    headings = timed[0] if timed else 0
     return [
         _event(path, number, number_in(start), number_in(end), label)
         for number, cells in rows[headings:]
@@ -106,6 +104,8 @@ def _from_audacity(path: Path, lines: list[tuple[int, str]]) -> list[Event]:
 def _cells(line: str, most: int) -> list[str]:
     """A line of times and a label, as Audacity writes it or as a spreadsheet or a person would."""
     separator = next((mark for mark in ("\t", ";") if mark in line.partition(" ")[0]), None)
+    if line.startswith('"'):
+        return next(csv.reader([line], delimiter=separator or ","))
     cells = line.split(separator, most)
     if separator is None and cells[0].count(",") + cells[0].count(".") > 1:
         cells = line.split(",", most)
@@ -114,14 +114,18 @@ def _cells(line: str, most: int) -> list[str]:
 
 def _from_raven(path: Path, lines: list[tuple[int, str]], column: str | None) -> list[Event]:
     first = next(place for place, (_, line) in enumerate(lines) if "begin time" in line.lower())
-    header = [column_key(cell) for cell in lines[first][1].split("\t")]
+    separator = max("\t;,", key=lines[first][1].count)
+    # Raven quotes nothing, so a quote in its own files is part of a label.
+    is_resaved = separator != "\t" or lines[first][1].startswith('"')
+    quoting: Any = csv.QUOTE_MINIMAL if is_resaved else csv.QUOTE_NONE
+    (_, names), *body = (
+        (number, next(csv.reader([line], delimiter=separator, quoting=quoting)))
+        for number, line in lines[first:]
+    )
+    header = [column_key(name) for name in names]
     if not {"begin_time_(s)", "end_time_(s)"} <= set(header):
-        raise SeqkernError(
-            f"{path}: a selection table needs Begin Time (s) and End Time (s), with tabs between its columns."
-        )
-    rows = [
-        (number, dict(zip(header, line.split("\t"), strict=False))) for number, line in lines[first + 1 :]
-    ]
+        raise SeqkernError(f"{path}: a selection table needs the columns Begin Time (s) and End Time (s).")
+    rows = [(number, dict(zip(header, cells, strict=False))) for number, cells in body]
     if len({row.get("begin_file") or row.get("begin_path") for _, row in rows}) > 1:
         raise SeqkernError(f"{path}: holds selections of several files. Save a table for each recording.")
     own = [
