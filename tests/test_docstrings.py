@@ -77,4 +77,4 @@ def test_signatures_are_readable():
     signatures = [
         str(inspect.signature(thing)) for thing in PUBLIC.values() if thing is not seqkern.SeqkernError
     ]
-    assert [text for text in signatures if "FieldInfo" in text or "Annotated" in text] == []
+    assert [text for text in signatures if "FieldInfo" in text or "Annotated[" in text] == []

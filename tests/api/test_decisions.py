@@ -14,11 +14,11 @@ from seqkern import SeqkernError
 QUICK = {"n_subspaces": 2, "n_convolutions": 20}
 
 
-def patients(n, seed=0, each=6, **columns):
+def patients(n, seed=0, each=6, effect=1.0, **columns):
     """One recording says little about its speaker's label, and six say much more."""
     rng, speakers = np.random.default_rng(seed), np.repeat(np.arange(n), each)
     ill = speakers % 3 == 0
-    means = 1.0 * ill + 0.3 * rng.normal(size=n)[speakers] + rng.normal(size=len(ill))
+    means = effect * ill + 0.3 * rng.normal(size=n)[speakers] + rng.normal(size=len(ill))
     X = [mean + rng.normal(size=(20, 2)) for mean in means]
     return seqkern.make_corpus(
         X, np.where(ill, "ill", "well"), speakers, **{k: f(speakers) for k, f in columns.items()}
@@ -51,12 +51,13 @@ def test_evaluate_scores_people():
 @pytest.mark.parametrize("per", [None, "speaker"])
 def test_a_threshold_gives_the_wanted_sensitivity(method, per):
     asked = {"positive": "ill", "sensitivity": 0.95, "settings": QUICK if method == "auto" else {}}
-    summary = seqkern.evaluate(patients(150, each=4), methods=method, per=per, n_folds=3, **asked).summary
-    model = seqkern.train(patients(150, each=4), method=method, **asked)
-    scored = seqkern.score(model, patients(300, seed=1, each=4), per=per).summary
+    known, new = patients(150, each=4, effect=2.0), patients(300, seed=1, each=4, effect=2.0)
+    summary = seqkern.evaluate(known, methods=method, per=per, n_folds=3, **asked).summary
+    model = seqkern.train(known, method=method, **asked)
+    scored = seqkern.score(model, new, per=per).summary
     for line in (summary, scored):
         assert line["sensitivity"][0] >= 89
-        assert line["specificity"][0] > 3
+        assert line["specificity"][0] > 30
 
 
 @pytest.mark.parametrize("method", ["auto", "mean-svm"])

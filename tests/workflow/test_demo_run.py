@@ -248,7 +248,9 @@ def test_changing_the_decay_reruns_only_what_uses_it(project):
 
 def test_editing_the_hmm_source_reruns_hmms_and_not_features(project):
     edit_source(project, "hmm/recursions.py")
-    assert learning(snakemake(project, "-n")) == {"train_classifiers demo-letters.classifiers-hmm"}
+    assert learning(snakemake(project, "-n")) == {
+        f"train_classifiers {corpus}.classifiers-hmm" for corpus in ("demo-letters", "demo-letters-leaking")
+    }
 
 
 def test_a_change_of_style_retrains_nothing(project):

@@ -16,7 +16,7 @@ from seqkern.core.protocols import Protocol
 from seqkern.core.records import Array
 from seqkern.core.schema import unknown, validate
 from seqkern.core.threads import thread_map
-from seqkern.data.annotated import Annotated, load_annotated
+from seqkern.data.annotated import AnnotatedRecordings, load_annotated
 from seqkern.data.combining import across, rows_to_test
 from seqkern.data.options import data_options
 from seqkern.data.splitting import make_folds
@@ -38,7 +38,7 @@ def refuse_with_events(**options: Any) -> None:
         raise SeqkernError(f"--events can't go with {some_sorted(given)}, which are for clips.")
 
 
-def read_annotated(X: Any, frame_rate: float | None, reading: dict[str, Any]) -> Annotated:
+def read_annotated(X: Any, frame_rate: float | None, reading: dict[str, Any]) -> AnnotatedRecordings:
     [path, *others] = X if isinstance(X, list | tuple) and len(X) else [X]
     if others or not is_path(path):
         raise SeqkernError(
@@ -55,7 +55,7 @@ def read_annotated(X: Any, frame_rate: float | None, reading: dict[str, Any]) ->
 
 
 def train_events(
-    data: Annotated, settings: Mapping[str, Any] | None, all_rows: bool, seed: int
+    data: AnnotatedRecordings, settings: Mapping[str, Any] | None, all_rows: bool, seed: int
 ) -> EventModel:
     if (held_back := rows_to_test(data.corpus)) is not None and not all_rows:
         data = data.subset(~held_back)
@@ -72,8 +72,8 @@ def train_events(
 
 
 def evaluate_events(
-    data: Annotated,
-    test: Annotated | None,
+    data: AnnotatedRecordings,
+    test: AnnotatedRecordings | None,
     asked: dict[str, Any],
     settings: Mapping[str, Any] | None,
     tolerance: float | None,
@@ -83,7 +83,9 @@ def evaluate_events(
     """`asked` has the protocol's `kind`, `n_folds` and `seed`."""
     if test is not None:
         data, asked = (
-            Annotated(across(data.corpus, test.corpus)[0], data.events + test.events, data.frame_rate),
+            AnnotatedRecordings(
+                across(data.corpus, test.corpus)[0], data.events + test.events, data.frame_rate
+            ),
             asked | {"kind": "given"},
         )
     # Folds spread the recordings that have events evenly, and those that have none.
@@ -119,7 +121,7 @@ def evaluate_events(
 
 def score_events(
     model: Any,
-    data: Annotated,
+    data: AnnotatedRecordings,
     tolerance: float | None,
     by: str | Sequence[str],
     reject: float | None,
@@ -149,13 +151,15 @@ def score_events(
     )
 
 
-def _tolerance(data: Annotated, given: float | None) -> float:
+def _tolerance(data: AnnotatedRecordings, given: float | None) -> float:
     if given is not None and not given >= 0:
         raise SeqkernError(f"--tolerance is how many seconds an onset may lie off, and can't be {given:g}.")
     return usual_tolerance(data.events) if given is None else given
 
 
-def _found(model: Any, data: Annotated, rows: Array, reject: float | None) -> dict[int, pd.DataFrame]:
+def _found(
+    model: Any, data: AnnotatedRecordings, rows: Array, reject: float | None
+) -> dict[int, pd.DataFrame]:
     def find(row: int) -> pd.DataFrame:
         found = [event for _, events in followed(model, data.blocks(row), reject=reject) for event in events]
         return pd.DataFrame([event for event in found if event["label"] is not None], columns=COLUMNS[1:])

@@ -39,7 +39,7 @@ _NO_LABEL_FILE = "no label file beside it. If it has no events, give it an empty
 
 
 @dataclass(frozen=True)
-class Annotated:
+class AnnotatedRecordings:
     """A `corpus` with a row for each recording, and each one's `events`. A series has `frame_rate` frames a second."""
 
     corpus: Corpus
@@ -81,7 +81,9 @@ def audio_blocks(path: str) -> Iterator[tuple[Array, float]]:
             yield block, source.rate
 
 
-def load_annotated(data: str | Path, options: DataOptions, frame_rate: float | None = None) -> Annotated:
+def load_annotated(
+    data: str | Path, options: DataOptions, frame_rate: float | None = None
+) -> AnnotatedRecordings:
     path = existing(data)
     folder = unwrapped(unpacked(path)) if ARCHIVE_SUFFIX.search(path.name) else path
     options = options.model_copy(update={"labelled": False})
@@ -104,7 +106,9 @@ def load_annotated(data: str | Path, options: DataOptions, frame_rate: float | N
         raise SeqkernError(f"--frame-rate is for series of frames, and {corpus.title} holds audio.")
     own = [events[row["path"]] for row in listing.rows]
     corpus.notes += _remarks(corpus.table["name"].tolist(), own)
-    return Annotated(corpus, [[event for event in each if event.start < event.end] for each in own], rate)
+    return AnnotatedRecordings(
+        corpus, [[event for event in each if event.start < event.end] for each in own], rate
+    )
 
 
 def recordings_among(tree: Tree) -> list[Path]:

@@ -18,7 +18,7 @@ from seqkern.evaluation.calibration import Calibration
 from seqkern.methods.foreign import scores_of
 
 if TYPE_CHECKING:
-    from seqkern.data.annotated import Annotated
+    from seqkern.data.annotated import AnnotatedRecordings
 
 N_BANDS, N_CEPSTRA = 40, 20
 # How much the perceptron's mean log-probability counts, beside the kernels'.
@@ -62,12 +62,12 @@ class EventModel(Estimator):
         self.n_copies = n_copies
         self.random_state = random_state
 
-    def fit(self, X: "Annotated", y: Any = None) -> Self:
+    def fit(self, X: "AnnotatedRecordings", y: Any = None) -> Self:
         """Learn from annotated recordings, in which all unlabelled time is background.
 
         Parameters
         ----------
-        X : Annotated
+        X : AnnotatedRecordings
             The recordings and their events, as `train` reads them.
         y : ignored
             The labels are in `X`.

@@ -12,7 +12,7 @@ from seqkern.classifiers.svm_tuning import class_sample
 from seqkern.core.records import Array, Recording, Utterance
 from seqkern.core.tasks import Classification
 from seqkern.core.threads import blocks
-from seqkern.data.annotated import Annotated
+from seqkern.data.annotated import AnnotatedRecordings
 from seqkern.detection.decoding import N_PARTS, event_graph
 from seqkern.detection.framing import Resampler
 from seqkern.detection.network import fit_network
@@ -64,7 +64,7 @@ class Cut(NamedTuple):
         return self.take.frames[first : max(self.stop + margin, first + 1)]
 
 
-def choose_framing(data: Annotated) -> tuple[int | None, float, int, Standardize | None]:
+def choose_framing(data: AnnotatedRecordings) -> tuple[int | None, float, int, Standardize | None]:
     """The sample rate, the rate of samples or frames, the hop, and for a series its scaling."""
     usual = np.median([event.end - event.start for events in data.events for event in events])
     if not data.corpus.sample_rate:
@@ -83,7 +83,7 @@ def choose_framing(data: Annotated) -> tuple[int | None, float, int, Standardize
     return rate, rate, round(max(min(usual / _FRAMES_AN_EVENT * rate, longest), _FEWEST_SAMPLES)), None
 
 
-def framed(data: Annotated, model: "EventModel", rng: np.random.Generator) -> list[Take]:
+def framed(data: AnnotatedRecordings, model: "EventModel", rng: np.random.Generator) -> list[Take]:
     takes, table = [], data.corpus.table
     speakers = table["speaker"] if table["speaker"].nunique() > 1 else table["name"]
     for row, events in enumerate(data.events):
@@ -194,7 +194,9 @@ def _examples(
     return records, np.array([cut.target for cut in [*cuts, *moved]])
 
 
-def _versions(data: Annotated, row: int, model: "EventModel", rng: np.random.Generator) -> list[Array]:
+def _versions(
+    data: AnnotatedRecordings, row: int, model: "EventModel", rng: np.random.Generator
+) -> list[Array]:
     """A recording's frames, and those of its copies."""
     framers = [model._framer() for _ in range(1 + model.n_copies * bool(model.sample_rate_))]
     parts: list[list[Array]] = [[] for _ in framers]

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from seqkern.core.records import Array, Event, Recording
-from seqkern.data.annotated import Annotated
+from seqkern.data.annotated import AnnotatedRecordings
 from seqkern.evaluation.events import matched
 from seqkern.features.spectra import band_powers, frame_starts, log_power
 from seqkern.io import audio
@@ -46,7 +46,7 @@ def worst_recordings(result: "EventEvaluation") -> list[tuple[str, str]]:
 
 
 def _draw(
-    data: Annotated, row: int, marked: list[list[tuple[Event, bool]]], start: float, end: float
+    data: AnnotatedRecordings, row: int, marked: list[list[tuple[Event, bool]]], start: float, end: float
 ) -> Figure:
     figure = new_figure(10, 3.2)
     above, middle, below = figure.subplots(3, sharex=True, height_ratios=[1, 6, 1])

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from seqkern.core.records import Event
-from seqkern.data.annotated import Annotated
+from seqkern.data.annotated import AnnotatedRecordings
 from seqkern.evaluation.breakdown import in_order
 from seqkern.evaluation.events import MEASURES, event_counts, event_row, matched
 from seqkern.evaluation.results import corpus_title
@@ -27,7 +27,7 @@ class EventEvaluation:
 
     Parameters
     ----------
-    data : Annotated
+    data : AnnotatedRecordings
         The recordings, and their true events.
     found : dict
         From each tested recording's row to a DataFrame of its found events.
@@ -57,7 +57,7 @@ class EventEvaluation:
     ['breakdown', 'by_class']
     """
 
-    data: Annotated
+    data: AnnotatedRecordings
     found: dict[int, pd.DataFrame]
     protocol: str
     tolerance: float
