@@ -48,8 +48,8 @@ def worst_recordings(result: "EventEvaluation") -> list[tuple[str, str]]:
 def _draw(
     data: AnnotatedRecordings, row: int, marked: list[list[tuple[Event, bool]]], start: float, end: float
 ) -> Figure:
-    figure = new_figure(10, 3.2)
-    above, middle, below = figure.subplots(3, sharex=True, height_ratios=[1, 6, 1])
+    figure = new_figure(10, 3.6)
+    above, middle, below = figure.subplots(3, sharex=True, height_ratios=[1, 3, 1])
     if data.corpus.sample_rate:
         powers, top = _spectrogram(Recording(data.corpus.table["path"][row], start, end))
         middle.imshow(
@@ -72,7 +72,7 @@ def _draw(
         )
         middle.set_ylabel("Standardised")
     for axis, title, side in zip((above, below), ("True", "Found"), marked, strict=True):
-        for event, hit in side:
+        for number, (event, hit) in enumerate(side):
             if event.end > start and event.start < end:
                 axis.axvspan(
                     event.start,
@@ -83,8 +83,10 @@ def _draw(
                     linewidth=0.6,
                 )
                 centre = (max(event.start, start) + min(event.end, end)) / 2
+                # Neighbours' labels take turns at two heights, since a label may be wider than its event.
+                height = 0.7 - 0.4 * (number % 2)
                 axis.text(
-                    centre, 0.5, event.label[:12], ha="center", va="center", clip_on=True, in_layout=False
+                    centre, height, event.label[:12], ha="center", va="center", clip_on=True, in_layout=False
                 )
         axis.set(yticks=[0.5], yticklabels=[title], ylim=(0, 1))
     for axis in (above, middle, below):
