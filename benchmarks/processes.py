@@ -1,15 +1,19 @@
 """Timing commands as users run them."""
 
-import os
 import subprocess
 import sys
-import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 SEQKERN = str(Path(sys.executable).with_name("seqkern"))
 RESULTS = Path("results/benchmarks")
+# On Linux a process inherits its parent's peak memory, so a small one starts the command and measures it.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(status, time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -22,15 +26,12 @@ class Run:
 
 
 def timed(*command: str | Path, folder: Path | None = None, check: bool = True) -> Run:
-    with tempfile.TemporaryFile("w+") as log:
-        started = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        log.seek(0)
-        error = (
-            (log.read().strip().rpartition("error: ")[2] or f"ended with status {status}") if status else ""
-        )
+    launched = subprocess.run(
+        [sys.executable, "-c", _LAUNCHER, *command], cwd=folder, capture_output=True, text=True, check=True
+    )
+    status, seconds, peak_kb = map(float, launched.stdout.split())
+    message = launched.stderr.strip().rpartition("error: ")[2]
+    error = (message or f"ended with status {status:.0f}") if status else ""
     if error and check:
         raise RuntimeError(f"{command} failed: {error}")
-    return Run(round(seconds, 2), round(usage.ru_maxrss / 1024), error)
+    return Run(round(seconds, 2), round(peak_kb / 1024), error)
