@@ -101,10 +101,8 @@ def in_batches(
     if corpus.table["item"].notna().any():  # or each batch would read the whole of its file again
         corpus = replace(corpus, records=corpus.sequences())
     frames = corpus.table["duration"].to_numpy() * (_FRAMES_A_SECOND if corpus.sample_rate else 1)
-    cost, cohorts = (
-        np.maximum(frames / _BATCH_FRAMES, 1 / _BATCH_SEQUENCES),
-        cohorts or list(np.arange(len(corpus))[:, None]),
-    )
+    cost = np.maximum(frames / _BATCH_FRAMES, 1 / _BATCH_SEQUENCES)
+    cohorts = cohorts or list(np.arange(len(corpus))[:, None])
     numbers = np.cumsum([cost[rows].sum() for rows in cohorts]) // 1
     for number in np.unique(numbers):
         rows = np.concatenate(take(cohorts, np.flatnonzero(numbers == number)))

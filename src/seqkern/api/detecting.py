@@ -18,7 +18,7 @@ from seqkern.data.loading import apply_options, existing, is_single_file, load_f
 from seqkern.data.options import DataOptions, data_options
 from seqkern.data.problems import settle_problems
 from seqkern.data.trained import reading_for
-from seqkern.detection.clips import Found
+from seqkern.detection.clips import COLUMNS, Found
 from seqkern.detection.detector import Detector
 from seqkern.engine.model_files import load_model
 from seqkern.io import audio
@@ -27,8 +27,6 @@ from seqkern.io.inputs import as_records, check_same_kind, is_path
 from seqkern.io.label_files import ENDINGS, LabelFormat, write_labels
 from seqkern.io.named_frames import with_features
 from seqkern.io.streams import STANDARD_INPUT, piped_blocks
-
-COLUMNS = ["path", "start", "end", "label", "probability"]
 
 
 class Source(NamedTuple):
@@ -110,10 +108,8 @@ def detections(
     """What `detect` gives, as it is found."""
     model = load_model(model) if is_path(model) else model
     settings: dict[str, Any] = {"window": window, "hop": hop, "reject": reject}
-    Detector(
-        model, getattr(model, "sample_rate_", None) or sample_rate, **settings
-    )  # so that it refuses before any work
-    options = data_options(DataOptions(labelled=False, find_copies=False), columns_of(model) | reading)
+    check_can_detect(model, sample_rate, **settings)
+    options = data_options(DataOptions(labelled=False, find_copies=False), reading_for(model) | reading)
     sources = [source for item in (X if isinstance(X, list) else [X]) for source in _sources(item, options)]
     files = _label_files(model, sources, kind, out)
     for source, file in zip(sources, files, strict=True):
@@ -130,6 +126,11 @@ def detections(
             write_labels(file, events, kind or "audacity", detector.seconds, (model.sample_rate_ or 0) / 2)
 
 
+def check_can_detect(model: Any, frame_rate: float | None = None, **settings: Any) -> None:
+    """Refuse a model or settings that no detector takes, before any data is read."""
+    Detector(model, getattr(model, "sample_rate_", None) or frame_rate, **settings)
+
+
 def followed(
     model: Any, blocks: Iterable[tuple[Array, Any]], **settings: Any
 ) -> Iterator[tuple[Detector, list[Found]]]:
@@ -140,13 +141,6 @@ def followed(
         yield detector, detector.feed(block)
     if detector:
         yield detector, detector.finish()
-
-
-def columns_of(model: Any) -> dict[str, Any]:
-    """The reading options that give tables of frames the model's columns."""
-    if hasattr(model, "search_"):
-        return {"trained_columns": model.columns_}
-    return reading_for(model)
 
 
 def _sources(item: Any, options: DataOptions) -> list[Source]:

@@ -59,21 +59,19 @@ def embed(
     data = NewData(trained, X, sample_rate, None, reading)
     vectors = np.vstack([part for corpus in data.corpora for _, part in in_batches(corpus, trained.embed)])
     if out is not None:
-        _write(
-            vectors,
-            pd.concat([data.places(corpus.table) for corpus in data.corpora], ignore_index=True),
-            Path(out),
-        )
+        _write(vectors, data, Path(out))
     return vectors
 
 
-def _write(vectors: Array, places: pd.DataFrame, path: Path) -> None:
+def _write(vectors: Array, data: NewData, path: Path) -> None:
+    if suffix_of(path) == ".npy":
+        with atomic(path) as draft, draft.open("wb") as file:
+            np.save(file, vectors)
+        return
+    places = pd.concat([data.places(corpus.table) for corpus in data.corpora], ignore_index=True)
     table = places.join(pd.DataFrame(vectors, copy=False).add_prefix("x"))
     if suffix_of(path) == ".csv":
         write_csv(table, path)
-        return
-    with atomic(path) as draft, draft.open("wb") as file:
-        if suffix_of(path) == ".npy":
-            np.save(file, vectors)
-        else:
+    else:
+        with atomic(path) as draft, draft.open("wb") as file:
             table.to_parquet(file)

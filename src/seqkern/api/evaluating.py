@@ -167,10 +167,8 @@ def evaluate(
             y=y, methods=methods, grid=grid or None, config=config, adapt=adapt, regress=regress, per=per
         )
         refuse_with_events(positive=positive, sensitivity=sensitivity, explain=explain, profile=profile)
-        data, other = (
-            read_annotated(X, frame_rate, reading),
-            test and read_annotated(test, frame_rate, reading | own),
-        )
+        data = read_annotated(X, frame_rate, reading)
+        other = test and read_annotated(test, frame_rate, reading | own)
         split = {"kind": protocol, "n_folds": n_folds, "seed": seed_of(seed)}
         with threadpool_limits(cores):
             return evaluate_events(data, other, split, settings, tolerance, by, out)
@@ -181,9 +179,14 @@ def evaluate(
     notes: list[str] = []
     if test is not None:
         corpus, notes = across(corpus, _test_corpus(test, sample_rate, targets, reading, own))
-    asked: dict[str, Any] = {"settings": settings, "grid": grid, "config": config, "metric": metric}
     chosen = choose_methods(
-        methods, DEFAULT_REGRESSIONS if targets else DEFAULT_COMPARISON, regress=bool(targets), **asked
+        methods,
+        DEFAULT_REGRESSIONS if targets else DEFAULT_COMPARISON,
+        settings=settings,
+        grid=grid,
+        config=config,
+        metric=metric,
+        regress=bool(targets),
     )
     named = positive_class(corpus.labels, positive, sensitivity)
     question = Question(per, None if positive is None else named, sensitivity)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seqkern.api.detecting import COLUMNS, followed
+from seqkern.api.detecting import followed
 from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import command_line, log, say_notes, some_sorted
 from seqkern.core.protocols import Protocol
@@ -20,6 +20,7 @@ from seqkern.data.annotated import AnnotatedRecordings, load_annotated
 from seqkern.data.combining import across, rows_to_test
 from seqkern.data.options import data_options
 from seqkern.data.splitting import make_folds
+from seqkern.detection.clips import COLUMNS
 from seqkern.detection.event_model import EventModel
 from seqkern.evaluation.advice import caveats, checked_columns, default_protocol
 from seqkern.evaluation.events import usual_tolerance
@@ -82,12 +83,10 @@ def evaluate_events(
 ) -> EventEvaluation:
     """`asked` has the protocol's `kind`, `n_folds` and `seed`."""
     if test is not None:
-        data, asked = (
-            AnnotatedRecordings(
-                across(data.corpus, test.corpus)[0], data.events + test.events, data.frame_rate
-            ),
-            asked | {"kind": "given"},
+        data = AnnotatedRecordings(
+            across(data.corpus, test.corpus)[0], data.events + test.events, data.frame_rate
         )
+        asked = asked | {"kind": "given"}
     # Folds spread the recordings that have events evenly, and those that have none.
     table = data.corpus.table.assign(**{STRATUM: [str(bool(own)) for own in data.events]})
     rule = validate(Protocol, asked | {"kind": asked["kind"] or default_protocol(table)}, "The protocol")
@@ -95,11 +94,9 @@ def evaluate_events(
         raise SeqkernError(
             f"{data.corpus.title} is one recording, so none can be held out. Add more, or name others with --test."
         )
-    folds, by, tolerance = (
-        make_folds(table, rule),
-        checked_columns(data.corpus, by),
-        _tolerance(data, tolerance),
-    )
+    folds = make_folds(table, rule)
+    by = checked_columns(data.corpus, by)
+    tolerance = _tolerance(data, tolerance)
     notes = caveats(table, rule, folds)
     log.info("Protocol: %s", title := rule.title(len(folds)))
     say_notes(notes, logging.INFO)

@@ -127,20 +127,15 @@ def score(
        n  accuracy
     0  6     100.0
     """
-    name, model = (
-        Path(model).name if isinstance(model, str | Path) else "model",
-        load_model(model) if is_path(model) else model,
-    )
+    name = Path(model).name if isinstance(model, str | Path) else "model"
+    model = load_model(model) if is_path(model) else model
     if events or hasattr(model, "search_"):
-        from seqkern.api.detecting import columns_of
+        from seqkern.api.detecting import check_can_detect
         from seqkern.api.events import read_annotated, refuse_with_events, score_events
-        from seqkern.detection.detector import Detector
 
         refuse_with_events(y=y, per=per, positive=positive)
-        Detector(
-            model, getattr(model, "sample_rate_", None), reject=reject
-        )  # so that it refuses before any work
-        data = read_annotated(X, None if model.sample_rate_ else model.rate_, columns_of(model) | reading)
+        check_can_detect(model, reject=reject)
+        data = read_annotated(X, None if model.sample_rate_ else model.rate_, reading_for(model) | reading)
         return score_events(model, data, tolerance, by, reject, all_rows)
     only_with_events(tolerance)
     model = as_model(model, name)

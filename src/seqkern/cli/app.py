@@ -306,9 +306,10 @@ def detect(
     """Find and label the events in long recordings, or in a stream, and print each as it ends."""
     from seqkern.api.detecting import detections
     from seqkern.cli.predicting import print_events
+    from seqkern.detection.clips import COLUMNS
 
     registry.import_plugins(plugin or [])
-    print_events(detections(model, data, window, hop, reject, format, out, sample_rate, reading))
+    print_events(detections(model, data, window, hop, reject, format, out, sample_rate, reading), COLUMNS)
 
 
 @app.command()

@@ -31,12 +31,12 @@ def print_json(batches: Iterable[tuple[pd.DataFrame, pd.DataFrame]]) -> None:
     print("\n]")
 
 
-def print_events(parts: Iterable[list[dict[str, Any]]]) -> None:
-    """Each part is flushed, so that whoever reads a pipe has it at once."""
+def print_events(parts: Iterable[list[dict[str, Any]]], columns: list[str]) -> None:
+    """Each part is flushed, so that whoever reads a pipe has it at once. With no events, `columns` is the header."""
     started = False
     for rows in filter(None, parts):
         write_csv(pd.DataFrame(rows), sys.stdout, header=not started)
         sys.stdout.flush()
         started = True
     if not started:
-        print("path,start,end,label,probability")
+        print(",".join(columns))

@@ -50,6 +50,11 @@ class AnnotatedRecordings:
     def seconds(self) -> Array:
         return self.corpus.table["duration"].to_numpy() / (1 if self.corpus.sample_rate else self.frame_rate)
 
+    @property
+    def counts_frames(self) -> bool:
+        """Whether times count frames, and not seconds."""
+        return not self.corpus.sample_rate and self.frame_rate == 1
+
     def subset(self, rows: Any) -> Self:
         return replace(
             self, corpus=self.corpus.subset(rows), events=take(self.events, np.arange(len(self.corpus))[rows])

@@ -16,8 +16,8 @@ from seqkern.io.named_frames import is_dataframe, with_features
 def reading_for(model: Any) -> dict[str, Any]:
     """The reading options that give tables of frames the model's columns."""
     numbers = {"numbers": model.targets_} if hasattr(model, "targets_") else {}
-    if columns := getattr(model.pipeline_[0], "columns_", None):
-        return numbers | {"trained_columns": columns}
+    if model.columns_:
+        return numbers | {"trained_columns": model.columns_}
     # Release 0.1.0 took every column of a table for a feature.
     return {"keep_column": [EVERY_COLUMN]} if hasattr(model, "_unsealed_file") else numbers
 

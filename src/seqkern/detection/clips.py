@@ -15,12 +15,12 @@ from seqkern.io import audio
 from seqkern.io.limits import MAX_SAMPLES
 
 Found = dict[str, Any]
+COLUMNS = ["path", "start", "end", "label", "probability"]
 
 # Clips are labelled in batches, which bounds the memory.
 _CLIPS_A_BATCH, _VALUES_A_BATCH = 256, 2**22
 # A model of clips drops the sounds that are stranger than all but this share of its training data.
 _USUAL_REJECT = 0.01
-_TAKEN = ("path", "start", "end", "label", "probability")
 
 
 class _Clips:
@@ -50,7 +50,7 @@ class _Clips:
         (answers, details), rejected = self._model.decide(made), made.rejected(self._reject)
         if isinstance(self._model, RegressionModel):
             names = [
-                f"{name}{' (predicted)' * (name in _TAKEN)}{end}"
+                f"{name}{' (predicted)' * (name in COLUMNS)}{end}"
                 for name in self._model.targets_
                 for end in ("", "_low", "_high")
             ]
@@ -62,7 +62,7 @@ class _Clips:
                 for row in values
             ]
         classes = self._model.classes_.astype(str).tolist()
-        names = [name + " (probability)" * (name in _TAKEN) for name in classes]
+        names = [name + " (probability)" * (name in COLUMNS) for name in classes]
         return [
             {
                 "label": None if no else str(label),

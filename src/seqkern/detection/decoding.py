@@ -74,9 +74,8 @@ def _search(
         if step < len(scores):
             back, ended, ending = pointers[seen % len(pointers)], -np.inf, 0
             for state in range(1, n_states):
-                if (state == n_states - 1 or entries[state + 1] > -np.inf) and best[state] + leaves[
-                    state
-                ] > ended:
+                ends_an_event = state == n_states - 1 or entries[state + 1] > -np.inf
+                if ends_an_event and best[state] + leaves[state] > ended:
                     ended, ending = best[state] + leaves[state], state
             opened, opening = (
                 (ended + after[1], ending)
@@ -91,10 +90,8 @@ def _search(
                 else:
                     moved, source = best[state - 1] + leaves[state - 1], state - 1
                 stayed = best[state] + stays[state]
-                new[state], back[state] = (
-                    max(moved, stayed) + scores[step, outputs[state]],
-                    source if moved > stayed else state,
-                )
+                new[state] = max(moved, stayed) + scores[step, outputs[state]]
+                back[state] = source if moved > stayed else state
             best[:] = new - new.max()
             seen += 1
         is_end = last and step == len(scores)

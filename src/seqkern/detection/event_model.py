@@ -1,6 +1,5 @@
 """A model that finds and labels events, learned from annotated recordings."""
 
-from importlib import metadata
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -77,8 +76,8 @@ class EventModel(Estimator):
         self
         """
         from seqkern.detection import learning
+        from seqkern.engine.describing import training_record
         from seqkern.evaluation.overlap import training_hashes
-        from seqkern.evaluation.results import corpus_title
 
         check_parameters(self)
         corpus, rng = X.corpus, np.random.default_rng(self._seed)
@@ -93,12 +92,7 @@ class EventModel(Estimator):
         self.search_ = learning.learn_search(takes, self, self._seed)
         self.pipeline_, self.calibration_, held_out = learning.learn_labelling(takes, self, rng)
         self.training_hashes_ = training_hashes(corpus.table)
-        self.about_ = held_out | {
-            "version": metadata.version("seqkern"),
-            "corpus": corpus_title(corpus.title, corpus.synthetic),
-            "digest": corpus.digest,
-            "n_sequences": len(corpus),
-        }
+        self.about_ = held_out | training_record(corpus)
         return self
 
     def describe(self) -> str:

@@ -118,10 +118,8 @@ def learn_search(takes: list[Take], model: "EventModel", seed: int | None) -> di
 
     sizes = np.array([len(take.frames) for take in takes])
     limits = np.repeat(np.column_stack([sizes.cumsum() - sizes, sizes.cumsum() - 1]), sizes, axis=0)
-    targets, worth = (
-        np.concatenate(list(map(_targets, takes))),
-        np.repeat([_COPY_WORTH if take.copy else 1 for take in takes], sizes),
-    )
+    targets = np.concatenate(list(map(_targets, takes)))
+    worth = np.repeat([_COPY_WORTH if take.copy else 1 for take in takes], sizes)
     network = fit_network(np.vstack([take.frames for take in takes]), limits, targets, worth, shape, seed)
     counts = np.bincount(targets, minlength=shape["n_outputs"]) + 1.0
     counts[0] = min(counts[0], counts[1:].sum())

@@ -47,11 +47,9 @@ class SoundFinder:
                     sounds += self._close()
                 if self._start is None:
                     self._start, self._peak, self._count = frame, 0.0, 0
-                self._stop, self._peak, self._count = (
-                    frame + 1,
-                    max(self._peak, heights[place]),
-                    self._count + 1,
-                )
+                self._stop = frame + 1
+                self._peak = max(self._peak, heights[place])
+                self._count += 1
             self._judged = ready
             self._powers.forget_before(ready - self._behind)
         if self._start is not None and (last or self._judged - self._stop >= self._pause):

@@ -37,11 +37,9 @@ class Proposer:
     def __call__(self, frames: Array, last: bool) -> list[Proposal]:
         search, tape = self._search, self._frames
         tape.append(frames)
-        reach, done, decided = (
-            int(search["network"]["offsets"].max()),
-            self._evidence.end,
-            self._decoder.decided,
-        )
+        reach = int(search["network"]["offsets"].max())
+        done = self._evidence.end
+        decided = self._decoder.decided
         ready = tape.end if last else (tape.end - reach) // CHUNK * CHUNK
         if ready <= done and not (last and tape.end):
             return []

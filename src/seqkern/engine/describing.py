@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from importlib import metadata
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,18 @@ from seqkern.core.folds import held_out_groups
 from seqkern.core.messages import printable, some
 from seqkern.core.records import Array
 from seqkern.data.corpus import Corpus
-from seqkern.evaluation.results import METRIC_TITLES, score_row
+from seqkern.evaluation.results import METRIC_TITLES, corpus_title, score_row
 from seqkern.evaluation.wording import score_text
+
+
+def training_record(corpus: Corpus) -> dict[str, Any]:
+    """The release and the corpus that make a model."""
+    return {
+        "version": metadata.version("seqkern"),
+        "corpus": corpus_title(corpus.title, corpus.synthetic),
+        "digest": corpus.digest,
+        "n_sequences": len(corpus),
+    }
 
 
 def held_out_record(
@@ -67,7 +78,6 @@ def held_out_lines(about: dict[str, Any]) -> list[str]:
 
 def describe_model(model: Any) -> str:
     about, n_speakers = model.about_, len(model.training_hashes_["speakers"])
-    finds_events = hasattr(model, "search_")
     lines = [
         f"A model from seqkern {about['version']}"
         if about
@@ -77,12 +87,11 @@ def describe_model(model: Any) -> str:
         size = f"{about['n_sequences']:,} sequences"
         speakers = f" of {n_speakers:,} speakers" * (n_speakers > 1)
         lines.append(f"Trained on {about['corpus']}: {size}{speakers}, digest {about['digest'][:16]}")
-    columns = getattr(model if finds_events else model.pipeline_[0], "columns_", None)
-    frames = f"frames with the columns {some(columns, 30)}" if columns else "frames"
+    frames = f"frames with the columns {some(model.columns_, 30)}" if model.columns_ else "frames"
     lines.append(
         f"Takes: {f'audio, analysed at {model.sample_rate_:,} Hz' if model.sample_rate_ else frames}"
     )
-    if finds_events:
+    if hasattr(model, "search_"):
         lines.append(f"Finds events of {len(model.classes_):,} classes: {some(model.classes_.tolist(), 30)}")
         return printable("\n".join([*lines, *held_out_lines(about), f"Settings: {model.get_params()}"]))
     if hasattr(model, "targets_"):

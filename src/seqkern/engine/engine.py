@@ -258,17 +258,15 @@ class Engine:
         parts = inner_folds(
             strata, take(self.records, rows), max(node.n_inner, INNER_FOLDS), self._context["random_state"]
         )
+        if not parts:
+            return None
         chosen = parts[: node.n_inner if len(rows) < _MANY else 1]
         inner = self.on_folds([(rows[train], rows[test]) for train, test in chosen], node)
         try:
-            held_out = inner.scores([node.with_inner_folds(0)])[0] if parts else None
+            [held_out] = inner.scores([node.with_inner_folds(0)])
         except SeqkernError:  # What can be fitted on all the rows may need more than a part has.
             return None
-        return (
-            None
-            if held_out is None
-            else {"rows": held_out.rows, "scores": held_out.scores, "classes": held_out.classes}
-        )
+        return {"rows": held_out.rows, "scores": held_out.scores, "classes": held_out.classes}
 
     def _quantise(self, node: Node, fold: int) -> Output:
         fitted = self.output(node.parent, fold)

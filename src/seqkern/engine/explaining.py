@@ -58,10 +58,8 @@ def _groups(front_end: BaseFrontEnd, example: Utterance) -> dict[str, Any]:
 
 def _curve(engine: Engine, node: Node, fold: int, held_out: ScoreTable, seed: int) -> dict[str, Any]:
     (train, test), labels = engine.folds[fold], engine.labels[engine.folds[fold][0]]
-    strata, classes = (
-        np.unique(task_of(labels).strata(labels), return_inverse=True)[1],
-        held_out.facts[fold]["classes"],
-    )
+    strata = np.unique(task_of(labels).strata(labels), return_inverse=True)[1]
+    classes = held_out.facts[fold]["classes"]
     groups = held_out_groups(strata, take(engine.records, train))
     subsets = growing_subsets(groups, strata, seed)
     try:

@@ -12,7 +12,7 @@ from seqkern.core.records import Array, Sequences
 from seqkern.core.tasks import Classification
 from seqkern.engine.trained import Assessment, TrainedMethod, say_unfamiliar
 from seqkern.evaluation.calibration import Calibration, decided
-from seqkern.evaluation.pools import Pools, singleness, speaker_pools
+from seqkern.evaluation.pools import Pools, for_sizes, speaker_pools
 from seqkern.methods.catalogue import Step
 
 if TYPE_CHECKING:
@@ -151,11 +151,10 @@ class Model(TrainedMethod, SequenceClassifier):
         calibration = Calibration(**self.calibration_)
         probabilities = calibration.probabilities(assessment.scores, assessment.sizes, assessment.trust)
         if not self.thresholds_:
-            return Classification().decode(
-                calibration.moved(assessment.scores, assessment.sizes), self.classes_
-            ), probabilities
+            scores = calibration.moved(assessment.scores, assessment.sizes)
+            return Classification().decode(scores, self.classes_), probabilities
         single, pooled = self.thresholds_
-        thresholds = pooled + singleness(assessment.sizes, calibration.usual_size)[:, 0] * (single - pooled)
+        thresholds = for_sizes(single, pooled, assessment.sizes, calibration.usual_size)[:, 0]
         return decided(probabilities, self.classes_, str(self.positive), thresholds), probabilities
 
     def predict(self, X: Any, sample_rate: int | None = None, groups: Any = None) -> Array:

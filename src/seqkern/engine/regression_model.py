@@ -148,13 +148,10 @@ class RegressionModel(TrainedMethod, SequenceRegressor):
         ends : array of shape (2, n_sequences, n_targets)
             The intervals' low and high ends.
         """
-        trust, ends = (
-            assessment.trust[:, None],
-            Intervals(**self.intervals_).ends(assessment.scores, assessment.sizes),
-        )
-        return trust * assessment.scores + (1 - trust) * self.means_, trust * ends + (
-            1 - trust
-        ) * self.range_[:, None]
+        trust = assessment.trust[:, None]
+        ends = Intervals(**self.intervals_).ends(assessment.scores, assessment.sizes)
+        values = trust * assessment.scores + (1 - trust) * self.means_
+        return values, trust * ends + (1 - trust) * self.range_[:, None]
 
     def _answers(self, X: Any, sample_rate: int | None) -> list[Array]:
         assessment = self.assess(X, sample_rate)

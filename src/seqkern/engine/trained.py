@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from importlib import metadata
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -26,7 +25,6 @@ from seqkern.evaluation.familiarity import (
 )
 from seqkern.evaluation.overlap import training_hashes
 from seqkern.evaluation.pools import Pools
-from seqkern.evaluation.results import corpus_title
 from seqkern.evaluation.score_table import ScoreTable
 from seqkern.features.base import BaseFrontEnd
 from seqkern.io import audio
@@ -105,6 +103,11 @@ class TrainedMethod(SequenceEstimator):
     @property
     def notes(self) -> list[str]:
         return notes_of(self.pipeline_) if hasattr(self, "pipeline_") else []
+
+    @property
+    def columns_(self) -> list[str] | None:
+        """The features' names, for a model of frames that came with any."""
+        return getattr(self.pipeline_[0], "columns_", None)
 
     def describe(self) -> str:
         """Say what the model is, what it was trained on and how it scored, as `seqkern inspect` does.
@@ -227,6 +230,8 @@ class TrainedMethod(SequenceEstimator):
 
     def _fit_steps(self, corpus: "Corpus", labels: Array, classes: Array, n_folds: int) -> ScoreTable:
         """Fit on everything, and give held-out scores of the training rows."""
+        from seqkern.engine.describing import training_record
+
         node = last_node(declare([step if isinstance(step, Step) else Step(**step) for step in self.steps]))
         self.sample_rate_ = corpus.sample_rate and (self.sample_rate or corpus.sample_rate)
         engine = Engine(corpus.utterances(), labels, [], sample_rate=self.sample_rate_, seed=self._seed)
@@ -248,13 +253,8 @@ class TrainedMethod(SequenceEstimator):
         self.audible_: bool | None = corpus.sample_rate is not None
         self.array_rate_ = corpus.array_rate
         self.training_hashes_ = training_hashes(corpus.table)
-        self.about_: dict[str, Any] = {
-            "version": metadata.version("seqkern"),
-            "corpus": corpus_title(corpus.title, corpus.synthetic),
-            "digest": corpus.digest,
-            "n_sequences": len(corpus),
-            "seconds": corpus.table["duration"].quantile([0, 0.5, 1]).tolist(),
-        }
+        seconds = corpus.table["duration"].quantile([0, 0.5, 1]).tolist()
+        self.about_ = training_record(corpus) | {"seconds": seconds}
         return held_out
 
     def _training_corpus(self, X: "Sequences | Corpus") -> "Corpus":

@@ -65,11 +65,9 @@ def _shuffled_p(predictions: pd.DataFrame, values: Array, metric: str) -> float:
     is_of_speakers = pd.Series(codes).groupby(units).nunique().max() == 1
     if is_of_speakers and codes.max() == units.max():
         units = np.arange(len(codes))
-    rng, firsts, by_unit = (
-        np.random.default_rng(0),
-        np.unique(units, return_index=True)[1],
-        units.argsort(kind="stable"),
-    )
+    rng = np.random.default_rng(0)
+    firsts = np.unique(units, return_index=True)[1]
+    by_unit = units.argsort(kind="stable")
 
     def spread(own: Array) -> float:
         return float((np.bincount(own, centred) ** 2 / np.bincount(own)).sum())

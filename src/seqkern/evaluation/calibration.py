@@ -8,7 +8,7 @@ from scipy.special import log_softmax, softmax
 
 from seqkern.core.records import Array
 from seqkern.core.tasks import Classification
-from seqkern.evaluation.pools import Pools, singleness
+from seqkern.evaluation.pools import Pools, for_sizes, singleness
 
 COVERAGE = 0.9
 # How strongly the log of the power, and the offsets, are drawn to 0, against a loss that is summed over sequences.
@@ -55,7 +55,7 @@ class Calibration:
             -((np.where(known, gaps, 0) / temperature) ** power)
             for temperature, power in (self.single, self.pooled)
         )
-        logits = single if sizes is None else pooled + singleness(sizes, self.usual_size) * (single - pooled)
+        logits = single if sizes is None else for_sizes(single, pooled, sizes, self.usual_size)
         return softmax(np.where(known, logits if trust is None else trust[:, None] * logits, -np.inf), axis=1)
 
 
@@ -77,9 +77,7 @@ class Intervals:
     def ends(self, predicted: Array, sizes: Array | None = None) -> Array:
         """`(2, n_sequences, n_targets)`."""
         single, pooled = self.single[:, None], self.pooled[:, None]
-        return predicted + (
-            single if sizes is None else pooled + singleness(sizes, self.usual_size) * (single - pooled)
-        )
+        return predicted + (single if sizes is None else for_sizes(single, pooled, sizes, self.usual_size))
 
 
 def error_range(errors: Array) -> Array:
@@ -97,10 +95,8 @@ def _fit_offsets(scores: Array, targets: Array, task: Classification) -> Array:
     usable = (targets >= 0) & np.isfinite(scores).all(axis=1)
     if len(np.unique(targets[usable])) < scores.shape[1]:
         return np.zeros(scores.shape[1])
-    centred, wanted = (
-        scores[usable] - scores[usable].mean(axis=1, keepdims=True),
-        np.eye(scores.shape[1])[targets[usable]],
-    )
+    centred = scores[usable] - scores[usable].mean(axis=1, keepdims=True)
+    wanted = np.eye(scores.shape[1])[targets[usable]]
     scale, weights = centred.std() or 1.0, task.weights(targets[usable]) * usable.sum()
 
     def loss(values: Array) -> tuple[float, Array]:
@@ -110,9 +106,8 @@ def _fit_offsets(scores: Array, targets: Array, task: Classification) -> Array:
         gradient = (
             np.append((slopes * logits).sum(), np.exp(values[0]) * slopes.sum(axis=0)) + _OFFSET_PULL * values
         )
-        return -weights @ (wanted * log_probabilities).sum(
-            axis=1
-        ) + _OFFSET_PULL * values @ values / 2, gradient
+        cross_entropy = -weights @ (wanted * log_probabilities).sum(axis=1)
+        return cross_entropy + _OFFSET_PULL * values @ values / 2, gradient
 
     return scale * minimize(loss, np.zeros(1 + scores.shape[1]), jac=True, method="L-BFGS-B").x[1:]
 

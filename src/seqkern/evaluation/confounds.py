@@ -34,13 +34,15 @@ def check_confounds(corpus: Corpus, folds: list[Fold]) -> pd.DataFrame:
     folds = [(train, test) for train, test in folds if len(train) and len(test)]
     if sum(len(test) for _, test in folds) < _FEWEST_TESTED:
         return pd.DataFrame(columns=COLUMNS)
-    speakers = sample.table["speaker"].to_numpy()[np.concatenate([test for _, test in folds])]
+    tested_rows = np.concatenate([test for _, test in folds])
+    speakers = sample.table["speaker"].to_numpy()[tested_rows]
+    questions = [
+        (tells, labels, pd.DataFrame({"speaker": speakers, "label": labels[tested_rows]}))
+        for tells, labels in _questions(sample)
+    ]
     lines = []
     for cue, values in _cues(sample):
-        for tells, labels in _questions(sample):
-            tested = pd.DataFrame(
-                {"speaker": speakers, "label": np.concatenate([labels[test] for _, test in folds])}
-            )
+        for tells, labels, tested in questions:
             guess = _by_numbers if values.ndim == 2 else _by_category
             guesses = np.concatenate(
                 [guess(values[train], labels[train], values[test]) for train, test in folds]

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import gammaincinv
 
 from seqkern.core.records import Array, Event
-from seqkern.evaluation.intervals import SIGNIFICANCE, Mean, share_interval
+from seqkern.evaluation.intervals import SIGNIFICANCE, jackknife_reach, share_interval
 from seqkern.evaluation.statistics import interval_columns, units_of
 
 MEASURES = {
@@ -106,11 +106,7 @@ def _rate(counts: Array, exposures: Array) -> Array:
     )
     if total and np.count_nonzero(exposures) > 1:
         left_out = (total - counts) / (exposure - exposures)
-        reach = (
-            Mean(0.0, np.sqrt((len(counts) - 1) * left_out.var()), len(counts) - 1).reach() * exposure / total
-        )
-        low, high = (
-            min(low, total / exposure * np.exp(-reach)),
-            max(high, total / exposure * np.exp(min(reach, 5))),
-        )
+        reach = jackknife_reach(left_out, len(counts) - 1) * exposure / total
+        low = min(low, total / exposure * np.exp(-reach))
+        high = max(high, total / exposure * np.exp(min(reach, 5)))
     return np.array([total / exposure, low, high])

@@ -98,6 +98,11 @@ def mean_of_ratios(sums: Array, counts: Array) -> Mean:
     return Mean(float(ratios.mean()), float(np.sqrt(residuals @ residuals * wanted / trace)), float(freedom))
 
 
+def jackknife_reach(left_out: Array, freedom: float) -> float:
+    """Half the width of a statistic's t interval, from its values with each speaker `left_out` in turn."""
+    return Mean(0.0, np.sqrt((len(left_out) - 1) * left_out.var()), freedom).reach()
+
+
 def _effective_size(counts: Array) -> float:
     """How many independent recordings would give a plain mean the same variance."""
     return float(counts.shape[1] ** 2 / (1 / counts.sum(axis=0)).sum())

@@ -39,6 +39,11 @@ def singleness(sizes: Array, usual_size: float) -> Array:
     return np.clip((usual_size / sizes - 1) / max(usual_size - 1, 1e-9), 0, 1)[:, None]
 
 
+def for_sizes(single: Array | float, pooled: Array | float, sizes: Array, usual_size: float) -> Array:
+    """A row for each pool: `single` for one sequence, `pooled` for the usual size, and a blend between them."""
+    return pooled + singleness(sizes, usual_size) * (single - pooled)
+
+
 def speaker_pools(speakers: Array, targets: Array | None = None) -> Pools:
     """Each speaker's sequences of one class, to learn what pooling does. Those with no speaker stand alone."""
     if len(set(speakers)) < 2:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from seqkern.core.records import Array
-from seqkern.evaluation.intervals import Mean, mean_of_ratios
+from seqkern.evaluation.intervals import Mean, jackknife_reach, mean_of_ratios
 from seqkern.evaluation.statistics import interval_columns, sign_flip_p, tallies, units_of
 
 
@@ -28,11 +28,6 @@ def regression_row(predictions: pd.DataFrame) -> dict[str, float]:
     return {"n": len(predictions)} | row
 
 
-def concordance(predicted: Array, values: Array) -> float:
-    """Lin's concordance correlation coefficient."""
-    return float(_ccc(_moments(predicted, values).sum(axis=0)))
-
-
 def ccc_swapping_p(first: pd.DataFrame, second: pd.DataFrame) -> float:
     """The two-sided p of their difference in CCC, from swapping the two methods' predictions by speaker."""
     one, other = _by_unit(first), _by_unit(second)
@@ -52,6 +47,7 @@ def _by_unit(predictions: pd.DataFrame) -> Array:
 
 
 def _ccc(sums: Array) -> Array:
+    """Lin's concordance correlation coefficient, from sums of `_moments`."""
     _, x, y, squares, products = np.moveaxis(sums / sums[..., :1], -1, 0)
     return np.round(2 * (products - x * y) / np.maximum(squares - 2 * x * y, 1e-12), 12) + 0.0
 
@@ -65,7 +61,7 @@ def _ccc_interval(predictions: pd.DataFrame, freedom: float) -> Array:
     whole, left_out = (
         np.arctanh(ccc.clip(-0.999999, 0.999999)) for ccc in (value, _ccc(units.sum(axis=0) - units))
     )
-    reach = Mean(0.0, np.sqrt((len(units) - 1) * left_out.var()), freedom).reach()
+    reach = jackknife_reach(left_out, freedom)
     return np.array([value, *np.tanh([whole - reach, whole + reach])])
 
 

@@ -1,7 +1,7 @@
 """Predictions and scores as tables: made from held-out scores, and read back from their files."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -66,18 +66,10 @@ def read_results(files: Iterable[Path]) -> pd.DataFrame:
 
 
 def pooled_results(
-    corpus: Corpus, scores: Mapping[Any, ScoreTable], protocol: str
+    corpus: Corpus, method: str, held_out: ScoreTable, protocol: str
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Each method's line of scores with its intervals, and all their predictions."""
-    lines, predictions = [], []
-    for method, held_out in scores.items():
-        tested = prediction_table(corpus.table, held_out)
-        tested.insert(0, "method", method)
-        predictions.append(tested)
-        setting = {
-            "method": method,
-            "corpus": corpus_title(corpus.title, corpus.synthetic),
-            "protocol": protocol,
-        }
-        lines.append(setting | score_row(tested) | run_facts(held_out))
-    return pd.DataFrame(lines), pd.concat(predictions, ignore_index=True)
+    """A method's line of scores with its intervals, and its predictions."""
+    tested = prediction_table(corpus.table, held_out)
+    tested.insert(0, "method", method)
+    setting = {"method": method, "corpus": corpus_title(corpus.title, corpus.synthetic), "protocol": protocol}
+    return pd.DataFrame([setting | score_row(tested) | run_facts(held_out)]), tested.reset_index(drop=True)

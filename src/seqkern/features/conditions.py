@@ -25,10 +25,8 @@ def recording_conditions(record: Utterance) -> dict[str, Any]:
     frames = sound.samples[: len(sound.samples) // width * width].reshape(-1, width)
     frames = frames[:: -(-len(frames) // _MOST_FRAMES)]
     frames = (frames - frames.mean(axis=1, keepdims=True)) * np.hanning(width + 2)[1:-1].astype(np.float32)
-    power, hertz = (
-        np.abs(scipy.fft.rfft(frames) / width) ** 2,
-        scipy.fft.rfftfreq(width, 1 / sound.sample_rate),
-    )
+    power = np.abs(scipy.fft.rfft(frames) / width) ** 2
+    hertz = scipy.fft.rfftfreq(width, 1 / sound.sample_rate)
     totals = _decibels(power.sum(axis=1))
     bands = power @ (
         np.searchsorted(_BAND_EDGES_HZ, hertz, "right")[:, None] == np.arange(1, len(_BAND_EDGES_HZ))

@@ -42,8 +42,9 @@ def labelled_stem(path: Path) -> Path | None:
 
 def read_labels(path: Path, column: str | None = None) -> list[Event]:
     """The events in order of time. `column` picks a TextGrid's tier, or a selection table's column."""
-    text = "\n".join(lines_of(read_text(path)))
-    lines = [(number, line) for number, line in enumerate(lines_of(text), 1) if line.strip(' \t;,"')]
+    every_line = lines_of(read_text(path))
+    text = "\n".join(every_line)
+    lines = [(number, line) for number, line in enumerate(every_line, 1) if line.strip(' \t;,"')]
     if any(len(line) >= csv.field_size_limit() for _, line in lines):
         raise SeqkernError(f"{path}: has a line that is far too long for a label file.")
     if suffix_of(path) == ".textgrid":
@@ -90,7 +91,7 @@ def _event(path: Path, line: int, start: float, end: float, label: str) -> Event
 
 def _from_audacity(path: Path, lines: list[tuple[int, str]]) -> list[Event]:
     # A line that starts with a backslash has the frequencies of the label above it.
-    rows = [(number, _cells(line.strip(), 2)) for number, line in lines if not line.lstrip().startswith("\\")]
+    rows = [(number, _cells(line.strip())) for number, line in lines if not line.lstrip().startswith("\\")]
     # A title or a header may stand above the events.
     timed = [place for place, (_, cells) in enumerate(rows[:3]) if any(map(_TIME.match, cells[:2]))]
     headings = timed[0] if timed else 0
@@ -101,15 +102,15 @@ def _from_audacity(path: Path, lines: list[tuple[int, str]]) -> list[Event]:
     ]
 
 
-def _cells(line: str, most: int) -> list[str]:
+def _cells(line: str) -> list[str]:
     """A line of times and a label, as Audacity writes it or as a spreadsheet or a person would."""
     separator = next((mark for mark in ("\t", ";") if mark in line.partition(" ")[0]), None)
     if line.startswith('"'):
         return next(csv.reader([line], delimiter=separator or ","))
-    cells = line.split(separator, most)
+    cells = line.split(separator, 2)
     if separator is None and cells[0].count(",") + cells[0].count(".") > 1:
-        cells = line.split(",", most)
-    return [*cells[:most], *(cell.partition("\t")[0] for cell in cells[most:])]
+        cells = line.split(",", 2)
+    return [*cells[:2], *(cell.partition("\t")[0] for cell in cells[2:])]
 
 
 def _from_raven(path: Path, lines: list[tuple[int, str]], column: str | None) -> list[Event]:
@@ -128,39 +129,36 @@ def _from_raven(path: Path, lines: list[tuple[int, str]], column: str | None) ->
     rows = [(number, dict(zip(header, cells, strict=False))) for number, cells in body]
     if len({row.get("begin_file") or row.get("begin_path") for _, row in rows}) > 1:
         raise SeqkernError(f"{path}: holds selections of several files. Save a table for each recording.")
-    own = [
-        key
-        for key in header
-        if "(" not in key and key not in ("selection", "view", "channel", "begin_file", "begin_path", "")
-    ]
-    named = [key for key in ([column_key(column)] if column else _RAVEN_LABELS) if key in header] or (
-        [] if column else own
-    )
-    if (column and not named) or (named is own and len(own) > 1):
-        raise SeqkernError(
-            f"{path}: name the column that holds the labels with --label-column. It has {some(own) or 'none'}."
-        )
+    label_key = _raven_label_column(path, header, column)
     # Raven lists each selection once for each view.
     selections = {row.get("selection") or str(number): (number, row) for number, row in rows}
-    times = {
-        number: [number_in(row.get(f"{side}_time_(s)", "")) for side in ("begin", "end")]
-        for number, row in rows
-    }
-    return [
-        _event(
-            path, number, times[number][0], times[number][1], unguard(row.get(named[0], "") if named else "")
+    events = []
+    for number, row in selections.values():
+        start, end = (number_in(row.get(f"{side}_time_(s)", "")) for side in ("begin", "end"))
+        events.append(_event(path, number, start, end, unguard(row.get(label_key, "") if label_key else "")))
+    return events
+
+
+def _raven_label_column(path: Path, header: list[str], asked: str | None) -> str | None:
+    """The one that was asked for, or one of a usual name, or the only one that the user added."""
+    for key in [column_key(asked)] if asked else _RAVEN_LABELS:
+        if key in header:
+            return key
+    ravens = ("selection", "view", "channel", "begin_file", "begin_path", "")
+    added = [key for key in header if "(" not in key and key not in ravens]
+    if asked or len(added) > 1:
+        raise SeqkernError(
+            f"{path}: name the column that holds the labels with --label-column. It has {some(added) or 'none'}."
         )
-        for number, row in selections.values()
-    ]
+    return added[0] if added else None
 
 
 def _from_rttm(path: Path, lines: list[tuple[int, str]]) -> list[Event]:
     rows = [(number, line.split()) for number, line in lines if line.upper().split()[0] == "SPEAKER"]
-    if short := [number for number, cells in rows if len(cells) < 8] or [
-        number for number, _ in lines[:1] * (not rows)
-    ]:
+    faulty = [number for number, cells in rows if len(cells) < 8] if rows else [number for number, _ in lines]
+    if faulty:
         raise SeqkernError(
-            f"{path}, line {short[0]}: an RTTM line starts with SPEAKER, and has its label in the eighth field."
+            f"{path}, line {faulty[0]}: an RTTM line starts with SPEAKER, and has its label in the eighth field."
         )
     if len({cells[1] for _, cells in rows}) > 1:
         raise SeqkernError(f"{path}: holds the turns of several recordings. Save a file for each.")

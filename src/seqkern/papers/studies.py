@@ -30,7 +30,7 @@ def evaluate_study(
         held_out = stored_scores(store, keys[each["corpus"]], Node(**each["node"]))
         corpus = corpora[each["corpus"]]
         protocol = possible(corpus.table, Protocol(**each["protocol"])).title(len(held_out.facts))
-        scores, predictions = pooled_results(corpus, {each["experiment"]: held_out}, protocol)
+        scores, predictions = pooled_results(corpus, each["experiment"], held_out, protocol)
         tables = (
             scores.assign(**_further_scores(predictions, each["metric"], each["against_the_rest"])),
             predictions,

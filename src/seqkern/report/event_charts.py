@@ -91,9 +91,7 @@ def _draw(
         axis.set(yticks=[0.5], yticklabels=[title], ylim=(0, 1))
     for axis in (above, middle, below):
         axis.grid(visible=False)
-    below.set(
-        xlim=(start, end), xlabel="Seconds" if data.corpus.sample_rate or data.frame_rate != 1 else "Frames"
-    )
+    below.set(xlim=(start, end), xlabel="Frames" if data.counts_frames else "Seconds")
     return figure
 
 

@@ -125,7 +125,8 @@ class EventEvaluation:
         -------
         str
         """
-        return "\n\n".join(sheet.text() for name in ("scores", "breakdown") for sheet in self._sheets()[name])
+        sheets = self._sheets()
+        return "\n\n".join(sheet.text() for sheet in sheets["scores"] + sheets["breakdown"])
 
     def html(self) -> str:
         """Give the report, with spectrograms of the recordings that went worst.
@@ -180,11 +181,9 @@ class EventEvaluation:
         )
 
     def _sheets(self) -> dict[str, list[Sheet]]:
-        line, unit = (
-            self.summary.to_dict("records")[0],
-            "speakers" if self.counts["speaker"].nunique() > 1 else "recordings",
-        )
-        within = f"{self.tolerance:g} {'s' if self.data.corpus.sample_rate or self.data.frame_rate != 1 else 'frames'}"
+        line = self.summary.to_dict("records")[0]
+        unit = "speakers" if self.counts["speaker"].nunique() > 1 else "recordings"
+        within = f"{self.tolerance:g} {'frames' if self.data.counts_frames else 's'}"
         title = f"{line['corpus']}, {self.protocol}: {line['n_true']:,} events, with onsets matched within {within}"
         note = (
             f"With 95% intervals over {unit}. All but the false alarms are in per cent. The label error is the edit "
