@@ -8,6 +8,7 @@ from seqkern.embeddings.fisher import fisher_vectors
 from seqkern.embeddings.summaries import contour_statistics, log_moments, relative_time
 from seqkern.embeddings.views import Views
 from seqkern.mixtures.density import Mixture
+from seqkern.mixtures.statistics import sequence_statistics
 
 
 def small_views():
@@ -38,7 +39,8 @@ def test_fisher_vectors_are_the_normalised_numerical_gradient():
     expected = (
         np.sign(gradient) * np.abs(gradient) ** 0.5 / np.abs(gradient).sum(axis=1, keepdims=True) ** 0.25
     )
-    [ours] = fisher_vectors(Mixture(weights, parameters[:, :3], deviations**2), [frames])
+    mixture = Mixture(weights, parameters[:, :3], deviations**2)
+    [ours] = fisher_vectors(weights, sequence_statistics(mixture, [frames]))
     np.testing.assert_allclose(ours, expected.ravel() / np.linalg.norm(expected), atol=1e-4)
 
 

@@ -18,8 +18,8 @@ from seqkern.core.threads import blocks, one_blas_thread, thread_map
 from seqkern.kernels.vectors import BLOCK_ROWS, rescale, symmetric_products, unit_scaling
 
 MAX_TUNING_EXAMPLES = 1000
-# The blocks of training vectors, and their Gram matrix.
-_Solved: TypeAlias = tuple[list[Array], Array]
+# Scaled vectors by view, in blocks of rows.
+_Blocks: TypeAlias = dict[str, list[Array]]
 
 
 class KernelSum(SequenceEstimator):
@@ -57,22 +57,19 @@ class KernelSum(SequenceEstimator):
         targets = self._targets(y, len(X))  # type: ignore[attr-defined]
         if (solved := self._solve(X, targets)) is None:
             return self._one_fold(X, targets)
-        (rows, gram), problem = solved, self._problem(X, targets)
+        (views, gram), problem = solved, self._problem(X, targets)
         judged = np.flatnonzero(originals(X) & (problem.worth > 0))
         with one_blas_thread():
             found = {"inner": {"rows": judged, "scores": self._finished(problem.scores(gram)[judged])}}
         if len(test) == 0:
             return found
         sizes, duals = self._with_fewer_groups(problem, gram, self._strata(targets))
-        weights = np.sqrt(self.chosen_["C"], dtype=np.float32) * combine_rows(
-            duals[some].astype(np.float32).T @ block
-            for some, block in zip(blocks(len(X), BLOCK_ROWS), rows, strict=True)
-        )
+        weights = self._coefficients(views, duals)
         ends = np.cumsum([len(self.means_[name]) for name in sorted(self.shares_)])[:-1]
 
         def study(block: Array) -> list[Array]:
-            views = zip(np.split(block, ends, axis=1), np.split(self.coef_, ends), strict=True)
-            return [block @ weights + duals.sum(axis=0), *(view @ coef for view, coef in views)]
+            pairs = zip(np.split(block, ends, axis=1), np.split(self.coef_, ends), strict=True)
+            return [block @ weights + duals.sum(axis=0), *(view @ coef for view, coef in pairs)]
 
         curve, *parts = map(np.vstack, zip(*self._by_block(test, study), strict=True))
         by_view, whole = dict(zip(sorted(self.shares_), parts, strict=True)), sum(parts) + self.intercept_
@@ -129,50 +126,69 @@ class KernelSum(SequenceEstimator):
     def _fit(self, X: Sequences, targets: Array) -> None:
         self._solve(X, targets)
 
-    def _solve(self, X: Sequences, targets: Array) -> _Solved | None:
-        sample = self._tuning_sample(X, self._strata(targets))
-        self._tune(take(X, sample), targets[sample])
-        self.coef_, self.intercept_, solved = self._solution(X, targets)
-        return solved
+    def _solve(self, X: Sequences, targets: Array) -> tuple[_Blocks, Array] | None:
+        """Fit. Where that forms the Gram matrix, give it with the vectors."""
+        sample, is_exact = self._tuning_sample(X, self._strata(targets)), len(X) <= self.max_exact
+        examples = take(X, sample)
+        self._learn_scaling(examples)
+        # Each view's Gram matrix is formed once, for choosing the weights and for the solution.
+        views = self._scaled_blocks(X if is_exact else examples)
+        grams = {name: symmetric_products(rows) for name, rows in views.items()}
+        sampled = {name: gram[np.ix_(sample, sample)] for name, gram in grams.items()} if is_exact else grams
+        with one_blas_thread():
+            self.chosen_ = self._choose(sampled, targets[sample], examples)
+        self.shares_: dict[str, float] = self.chosen_["weights"]
+        if not is_exact:
+            del views
+            self.coef_, self.intercept_ = self._iterated_solution(X, targets)
+            return None
+        gram = weighted_sum(grams, self.chosen_)
+        del grams
+        dual = solve_exactly(gram, self._goals(targets), self._penalties(X, targets))
+        self.coef_, self.intercept_ = self._coefficients(views, dual), dual.sum(axis=0)
+        return views, gram
 
-    def _solution(self, X: Sequences, targets: Array) -> tuple[Array, Array, _Solved | None]:
-        goals, penalties = self._goals(targets), self._penalties(X, targets)
+    def _coefficients(self, views: _Blocks, dual: Array) -> Array:
+        """The weights for `vectors` that a dual solution stands for."""
+        parts = np.split(dual.astype(np.float32), range(BLOCK_ROWS, len(dual), BLOCK_ROWS))
+
+        def of_view(name: str) -> Array:
+            products = (part.T @ rows for part, rows in zip(parts, views[name], strict=True))
+            return np.float32(self.chosen_["C"] * self.shares_[name] ** 0.5) * combine_rows(products)
+
+        return np.vstack(list(thread_map(of_view, sorted(self.shares_))))
+
+    def _iterated_solution(self, X: Sequences, targets: Array) -> tuple[Array, Array]:
         # C goes into the vectors, so that the intercept's penalty is the same as in tuning.
-        scale, solved = np.float32(np.sqrt(self.chosen_["C"])), None
-        if len(X) <= self.max_exact:
-            rows = list(self._by_block(X, lambda block: scale * block))
-            solved = rows, symmetric_products(rows)
-            dual = solve_exactly(solved[1], goals, penalties)
-        else:
-            dual = solve_iteratively(self._by_block(X, lambda block: scale * block), goals, penalties)
-        cuts, narrow = blocks(len(X), BLOCK_ROWS), (scale * dual).astype(np.float32)
-
-        def product(index: int) -> Array:
-            return narrow[cuts[index]].T @ (
-                solved[0][index] if solved else scale * self._rows(X[cuts[index]])
-            )
-
-        return combine_rows(thread_map(product, range(len(cuts)))), dual.sum(axis=0), solved
+        scale = np.float32(np.sqrt(self.chosen_["C"]))
+        dual = solve_iteratively(
+            self._by_block(X, lambda block: scale * block), self._goals(targets), self._penalties(X, targets)
+        )
+        weights = (self.chosen_["C"] * dual).astype(np.float32)
+        products = thread_map(lambda some: weights[some].T @ self._rows(X[some]), blocks(len(X), BLOCK_ROWS))
+        return combine_rows(products), dual.sum(axis=0)
 
     def _one_fold(self, X: Sequences, targets: Array) -> dict[str, Any]:
         for train, test in inner_folds(self._strata(targets), X, 5, self._seed)[:1]:
-            coef, intercept, _ = self._solution(take(X, train), targets[train])
+            coef, intercept = self._iterated_solution(take(X, train), targets[train])
             judged = test[originals(take(X, test))]
             return {"inner": {"rows": judged, "scores": self._scores_under(take(X, judged), coef, intercept)}}
         return {}
 
-    def _tune(self, examples: Sequences, targets: Array) -> None:
-        self.means_: dict[str, Array] = {}
-        self.factors_: dict[str, Array] = {}
-        grams = {}
-        for name in sorted(_views(examples)[0]):
-            vectors = _view(examples, name)
-            self.means_[name], self.factors_[name] = unit_scaling(vectors, self._standardizes(name))
-            scaled = self._scaled(vectors, name)
-            grams[name] = symmetric_products([scaled[some] for some in blocks(len(scaled), BLOCK_ROWS)])
-        with one_blas_thread():
-            self.chosen_ = self._choose(grams, targets, examples)
-        self.shares_: dict[str, float] = self.chosen_["weights"]
+    def _learn_scaling(self, examples: Sequences) -> None:
+        names = sorted(_views(examples)[0])
+        found = list(
+            thread_map(lambda name: unit_scaling(_view(examples, name), self._standardizes(name)), names)
+        )
+        self.means_ = {name: mean for name, (mean, _) in zip(names, found, strict=True)}
+        self.factors_ = {name: factors for name, (_, factors) in zip(names, found, strict=True)}
+
+    def _scaled_blocks(self, X: Sequences) -> _Blocks:
+        def scale(some: slice) -> list[Array]:
+            return [self._scaled(X[some], name) for name in self.means_]
+
+        by_view = zip(*thread_map(scale, blocks(len(X), BLOCK_ROWS)), strict=True)
+        return dict(zip(self.means_, map(list, by_view), strict=True))
 
     def _tuning_sample(self, X: Sequences, strata: Array) -> Array:
         """At most about `MAX_TUNING_EXAMPLES` rows, with every class, and with copies beside their originals."""
@@ -211,15 +227,16 @@ class KernelSum(SequenceEstimator):
     def _standardizes(self, name: str) -> bool:
         return name in self.standardize if isinstance(self.standardize, Sequence) else self.standardize
 
-    def _scaled(self, vectors: Array, name: str) -> Array:
-        return rescale(
-            vectors, self.means_[name], self.factors_[name], self.bound if self._standardizes(name) else None
+    def _scaled(self, X: Sequences, name: str) -> Array:
+        vectors, bound = (
+            _view(X, name, len(self.means_[name])),
+            self.bound if self._standardizes(name) else None,
         )
+        return rescale(vectors, self.means_[name], self.factors_[name], bound)
 
     def _rows(self, X: Sequences) -> Array:
-        views = ((name, _view(X, name, len(self.means_[name]))) for name in sorted(self.shares_))
         return np.hstack(
-            [self._scaled(view, name) * np.float32(self.shares_[name] ** 0.5) for name, view in views]
+            [self._scaled(X, name) * np.float32(self.shares_[name] ** 0.5) for name in sorted(self.shares_)]
         )
 
     def _by_block(self, X: Sequences, use: Callable[[Array], Any]) -> Iterator[Any]:

@@ -10,6 +10,10 @@ import numpy as np
 from seqkern.core.errors import SeqkernError
 from seqkern.core.records import Array, Kind, Sequences, Utterance
 
+# glibc hands freed blocks back to the system until it has seen a larger one freed. Without this one, every
+# temporary array is paged in afresh, which takes a third of the time of training.
+np.empty(31 << 20, np.uint8)
+
 
 @dataclass(frozen=True, eq=False)
 class Batch:

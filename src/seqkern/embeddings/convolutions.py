@@ -17,6 +17,8 @@ TAPS, N_THRESHOLDS, MOST_CHANNELS = 9, 4, 3
 # Sequences whose responses give the thresholds and the ranks.
 _EXAMPLES = 200
 _SEQUENCES_A_TASK = 16
+# Loops run over a multiple of this many frames, so that they vectorise with no remainder.
+_LANES = 16
 
 
 class RandomConvolutions(SequenceTransformer):
@@ -77,9 +79,14 @@ class RandomConvolutions(SequenceTransformer):
         )
         self.thresholds_ = np.empty((n, N_THRESHOLDS), np.float32)
         for index, frames in enumerate(examples):
-            own = owners == index
-            filters = self.channels_[own], self.weights_[own], self.dilations_[own]
-            self.thresholds_[own] = _quantiles(self._padded(frames), len(frames), *filters, shares[own])
+            own = np.flatnonzero(owners == index)
+            padded, response = self._padded(frames)
+            responses = np.empty((len(own), len(response)), np.float32)
+            for k, response in zip(own, responses, strict=True):
+                _respond(padded, self.channels_, self.weights_, k, self.dilations_[k], response)
+            ordered, places = np.sort(responses[:, : len(frames)]), (shares[own] * len(frames)).astype(int)
+            # Just above the response, so that where it is flat no count depends on rounding.
+            self.thresholds_[own] = np.take_along_axis(ordered, places, axis=1) + np.float32(1e-5)
         self.rank_thresholds_ = rank_thresholds(self._pooled(examples)[1]) if self.excess else None
         return self
 
@@ -94,53 +101,41 @@ class RandomConvolutions(SequenceTransformer):
     def _pooled(self, arrays: list[Array]) -> Array:
         """`(2, n_sequences, n_thresholds)`: the shares, and the mean excesses."""
         filters = self.channels_, self.weights_, self.dilations_, self.inside_, self.thresholds_
+        pooled = np.empty((2, len(arrays), self.thresholds_.size), np.float32)
 
-        def pool(some: slice) -> Array:
-            return np.stack(
-                [_pool(self._padded(frames), len(frames), *filters) for frames in arrays[some]], axis=1
-            )
+        def pool(some: slice) -> None:
+            for row in range(len(arrays))[some]:
+                padded, response = self._padded(arrays[row])
+                _pool(padded, len(arrays[row]), *filters, response, pooled[0, row], pooled[1, row])
 
-        return np.concatenate(list(thread_map(pool, blocks(len(arrays), _SEQUENCES_A_TASK))), axis=1)
+        list(thread_map(pool, blocks(len(arrays), _SEQUENCES_A_TASK)))
+        return pooled
 
-    def _padded(self, frames: Array) -> Array:
-        """A row for each feature and then for its differences, with room for the widest filter on each side."""
-        margin, width = TAPS // 2 * self.dilations_.max(), frames.shape[1]
-        padded = np.zeros((2 * width, len(frames) + 2 * margin), np.float32)
-        padded[:width, margin:-margin], padded[width:, margin + 1 : -margin] = (
-            frames.T,
-            np.diff(frames, axis=0).T,
-        )
-        return padded
+    def _padded(self, frames: Array) -> tuple[Array, Array]:
+        """A row for each feature and its differences, with room for the widest filter; and room for a response."""
+        margin, (n_frames, width) = TAPS // 2 * self.dilations_.max(), frames.shape
+        length = -(-n_frames // _LANES) * _LANES
+        padded = np.zeros((2 * width, length + 2 * margin), np.float32)
+        padded[:width, margin : margin + n_frames] = frames.T
+        padded[width:, margin + 1 : margin + n_frames] = np.diff(frames, axis=0).T
+        return padded, np.empty(length, np.float32)
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
-def _respond(padded: Array, channels: Array, weights: Array, dilation: int, response: Array) -> None:
-    start = (padded.shape[1] - len(response)) // 2 - TAPS // 2 * dilation
-    response[:] = 0
+@njit(cache=True, nogil=True, fastmath={"contract"}, inline="always")
+def _respond(padded: Array, channels: Array, weights: Array, k: int, dilation: int, response: Array) -> None:
+    start = np.uint64((padded.shape[1] - len(response)) // 2 - TAPS // 2 * dilation)
+    step = np.uint64(dilation)
+    for t in range(len(response)):
+        response[t] = 0
     for place in range(MOST_CHANNELS):
-        if channels[place] < 0:
+        if channels[k, place] < 0:
             break
-        # Three taps a pass, so that fewer of the operations are loads and stores of the response.
-        for tap in range(0, TAPS, 3):
-            a = padded[channels[place], start + tap * dilation :]
-            b, c = a[dilation:], a[2 * dilation :]
-            u, v, w = weights[place, tap], weights[place, tap + 1], weights[place, tap + 2]
-            for t in range(len(response)):
-                response[t] += u * a[t] + v * b[t] + w * c[t]
-
-
-@njit(cache=True, nogil=True)
-def _quantiles(
-    padded: Array, n_frames: int, channels: Array, weights: Array, dilations: Array, shares: Array
-) -> Array:
-    response, found = np.empty(n_frames, np.float32), np.empty(shares.shape, np.float32)
-    for k in range(len(dilations)):
-        _respond(padded, channels[k], weights[k], dilations[k], response)
-        response.sort()
-        for q in range(N_THRESHOLDS):
-            found[k, q] = response[int(shares[k, q] * n_frames)]
-    # Just above the response, so that where it is flat no count depends on rounding.
-    return found + np.float32(1e-5)
+        row = np.uint64(channels[k, place])
+        for t in range(np.uint64(len(response))):
+            total = response[t]
+            for tap in range(TAPS):
+                total += weights[k, place, tap] * padded[row, start + np.uint64(tap) * step + t]
+            response[t] = total
 
 
 @njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
@@ -152,18 +147,24 @@ def _pool(
     dilations: Array,
     inside: Array,
     thresholds: Array,
-) -> Array:
-    response, pooled = np.empty(n_frames, np.float32), np.empty((2, thresholds.size), np.float32)
+    response: Array,
+    shares: Array,
+    excesses: Array,
+) -> None:
+    zero = np.float32(0)
     for k in range(len(dilations)):
-        _respond(padded, channels[k], weights[k], dilations[k], response)
+        _respond(padded, channels, weights, k, dilations[k], response)
         edge = min(TAPS // 2 * dilations[k], (n_frames - 1) // 3) if inside[k] else 0
-        kept = response[edge : n_frames - edge]
-        for q in range(N_THRESHOLDS):
-            threshold, count, excess = thresholds[k, q], np.float32(0), np.float32(0)
-            for t in range(len(kept)):
-                above = np.float32(kept[t] > threshold)
-                count += above
-                excess += above * (kept[t] - threshold)
-            pooled[0, k * N_THRESHOLDS + q] = count / len(kept)
-            pooled[1, k * N_THRESHOLDS + q] = excess / count if count else 0
-    return pooled
+        first, end = np.int32(edge), np.int32(n_frames - edge)
+        for q in range(0, N_THRESHOLDS, 2):
+            low, high = thresholds[k, q], thresholds[k, q + 1]
+            n_low = n_high = over_low = over_high = zero
+            for t in range(len(response)):
+                value = response[t] if first <= np.int32(t) < end else low
+                n_low += np.float32(value > low)
+                n_high += np.float32(value > high)
+                over_low += max(value - low, zero)
+                over_high += max(value - high, zero)
+            at = k * N_THRESHOLDS + q
+            shares[at], shares[at + 1] = n_low / (end - first), n_high / (end - first)
+            excesses[at], excesses[at + 1] = over_low / max(n_low, 1), over_high / max(n_high, 1)

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from numba import njit
 from sklearn.utils.validation import check_is_fitted
 
 from seqkern.core.arrays import Batch, frame_arrays
@@ -14,7 +15,8 @@ from seqkern.embeddings.summaries import relative_time
 from seqkern.mixtures.density import Mixture
 from seqkern.mixtures.em import at_most
 from seqkern.mixtures.gaussian_mixture import GaussianMixture
-from seqkern.mixtures.statistics import sequence_statistics
+from seqkern.mixtures.scaling import Scaling
+from seqkern.mixtures.statistics import Statistics, statistics_of_points
 
 # What each mixture is fitted to. Many rough mixtures do better than a few converged ones.
 FRAMES_A_MIXTURE, ITERATIONS = 10_000, 6
@@ -96,7 +98,7 @@ class SubspaceFisherVectors(SequenceTransformer):
             centred = drawn - drawn.mean(axis=0)
             values, vectors = np.linalg.eigh(centred.T @ centred / len(centred))
             whitening = ((vectors / np.sqrt(values + WHITENING_FLOOR)) @ vectors.T).astype(np.float32)
-            points = self._points(drawn, whitening, own)
+            points = self._points(drawn, whitening, own).T
             model = GaussianMixture(
                 self.n_components,
                 max_iter=ITERATIONS,
@@ -117,36 +119,68 @@ class SubspaceFisherVectors(SequenceTransformer):
         return with_data(X, np.vstack(list(parts)), "vector")
 
     def _embed(self, batch: Batch) -> Array:
-        places, vectors = _places(batch), []
+        n_subspaces, n_components, n_features = self.means_.shape
+        places, vectors = (
+            _places(batch),
+            np.empty((len(batch), n_subspaces, 2 * n_components * n_features), np.float32),
+        )
+        white = Scaling(np.zeros(n_features), np.ones(n_features))
         for index, whitening in enumerate(self.whitenings_):
             points = self._points(self._draw(batch.values, places, index), whitening, places)
             mixture = Mixture(self.weights_[index], self.means_[index], self.variances_[index])
-            vectors.append(fisher_vectors(mixture, batch.split(points)))
-        return np.hstack(vectors, dtype=np.float32)
+            statistics = statistics_of_points(mixture, white, points, batch.offsets)
+            vectors[:, index] = fisher_vectors(mixture.weights, statistics)
+        return vectors.reshape(len(batch), -1)
 
     def _draw(self, frames: Array, places: tuple[Array, ...], index: int) -> Array:
-        """One subspace's features. A lag that leaves the sequence stops at its end."""
-        here, first, last, _ = places
-        rows = np.clip(here + self.lags_[index, :, None], first, last)
-        return frames.take(rows * frames.shape[1] + self.columns_[index, :, None]).T
+        """One subspace's features, a row a frame."""
+        drawn = np.empty((self.columns_.shape[1], len(places[0])), frames.dtype)
+        _fill_lagged(frames, *places[:3], self.columns_[index], self.lags_[index], drawn)
+        return drawn.T
 
     def _points(self, drawn: Array, whitening: Array, places: tuple[Array, ...]) -> Array:
-        return np.column_stack([drawn @ whitening, places[-1]]) if self.time else drawn @ whitening
+        """What a mixture sees, a column a frame."""
+        points = np.empty((len(whitening) + self.time, len(drawn)), drawn.dtype)
+        np.matmul(whitening.T, drawn.T, out=points[: len(whitening)])
+        points[len(whitening) :] = places[-1]
+        return points
 
 
-def fisher_vectors(mixture: Mixture, arrays: list[Array]) -> Array:
+def fisher_vectors(weights: Array, statistics: Statistics) -> Array:
     """Unit vectors: each sequence's gradient with respect to a diagonal mixture's means and deviations.
 
     Signed roots are taken of each entry and of each component's length, so that long steady stretches
     don't outweigh brief events.
     """
-    counts, first, second = sequence_statistics(mixture, arrays)
-    gradients = np.concatenate([first, (second - counts[..., None]) * 0.5**0.5], axis=2)
-    gradients /= np.sqrt(np.maximum(mixture.weights, 1e-6))[:, None]
-    rooted = np.sign(gradients) * np.sqrt(np.abs(gradients))
-    rooted /= np.sqrt(np.linalg.norm(rooted, axis=2, keepdims=True) + 1e-6)
-    vectors = rooted.reshape(len(arrays), -1)
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    counts, first, second = statistics
+    gradients = np.empty((*counts.shape, 2 * first.shape[2]), np.float32)
+    _fill_gradients(counts, first, second, np.maximum(weights, 1e-6) ** -0.5, gradients)
+    sizes = np.abs(gradients)
+    squares = sizes @ np.ones(sizes.shape[2], np.float32)
+    gains = (np.sqrt(squares) + 1e-6) ** -0.5
+    gains /= np.maximum(np.sqrt(np.vecdot(squares, gains**2)), 1e-12)[:, None]
+    return (np.copysign(np.sqrt(sizes), gradients) * gains[..., None]).reshape(len(counts), -1)
+
+
+@njit(cache=True, nogil=True)
+def _fill_gradients(counts: Array, first: Array, second: Array, gains: Array, gradients: Array) -> None:
+    n_sequences, n_components, n_features = first.shape
+    for s in range(n_sequences):
+        for k in range(n_components):
+            for i in range(n_features):
+                gradients[s, k, i] = gains[k] * first[s, k, i]
+                gradients[s, k, n_features + i] = gains[k] * 0.5**0.5 * (second[s, k, i] - counts[s, k])
+
+
+@njit(cache=True, nogil=True)
+def _fill_lagged(
+    frames: Array, here: Array, first: Array, last: Array, columns: Array, lags: Array, drawn: Array
+) -> None:
+    """A lag that leaves the sequence stops at its end."""
+    for t in range(len(here)):
+        for i in range(len(columns)):
+            row = min(max(here[t] + lags[i], first[t]), last[t])
+            drawn[i, t] = frames[np.uint64(row), np.uint64(columns[i])]
 
 
 def _places(batch: Batch) -> tuple[Array, ...]:

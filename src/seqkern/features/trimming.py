@@ -44,12 +44,11 @@ def _envelope(sound: Array, mean: float, width: int) -> Array:
     """The mean power about `mean` of the `width` samples around each. It makes no copy of a long sound."""
     envelope, total, ahead = np.empty(len(sound), np.float32), 0.0, width - width // 2 - 1
     for t in range(-ahead, len(sound)):
-        if t + ahead < len(sound):
-            total += (sound[t + ahead] - mean) ** 2
-        if t + ahead >= width:
-            total -= (sound[t + ahead - width] - mean) ** 2
+        entering = sound[np.uint64(t + ahead)] - mean if t + ahead < len(sound) else 0.0
+        leaving = sound[np.uint64(t + ahead - width)] - mean if t + ahead >= width else 0.0
+        total += entering * entering - leaving * leaving
         if t >= 0:
-            envelope[t] = total / width
+            envelope[np.uint64(t)] = total * (1 / width)
     return envelope
 
 
@@ -66,10 +65,18 @@ def _after_background(sound: Array, width: int) -> int:
     steady = round(width * STEADY_SECONDS / ENVELOPE_SECONDS)
     start = sound[:steady].astype(np.float64)
     mean, background = start.mean(), start.var()
-    envelope = _envelope(sound, mean, width)[width // 2 :]
-    if not 0 < background < LOUDEST_BACKGROUND * envelope.max(initial=0):
+
+    def unsteady(envelope: Array) -> Array:
+        return (envelope > STEADINESS * background) | (envelope < background / STEADINESS)
+
+    # Most clips have no steady start, which their start alone shows.
+    opening = _envelope(sound[: steady + width], mean, width)[width // 2 :]
+    if not background or unsteady(opening[: steady - width]).any():
         return 0
-    end = int(np.argmax((envelope > STEADINESS * background) | (envelope < background / STEADINESS)))
+    envelope = _envelope(sound, mean, width)[width // 2 :]
+    if background >= LOUDEST_BACKGROUND * envelope.max(initial=0):
+        return 0
+    end = int(np.argmax(unsteady(envelope)))
     if end + width < steady:
         return 0
     # The likeliest change of variance nearby, by the likelihood ratio of what follows each sample.

@@ -1,5 +1,8 @@
 """Pitch, voice quality and loudness, frame by frame."""
 
+from functools import cache
+from typing import NamedTuple
+
 import numpy as np
 import scipy.fft
 from scipy.ndimage import median_filter
@@ -14,7 +17,8 @@ LOWEST_PITCH, HIGHEST_PITCH = 60, 550
 HARMONICS_HZ, CEPSTRUM_HZ = 1500, 3800
 # A voiced frame is at least this periodic, and its log power is within this of the loudest frame's.
 VOICED_PERIODICITY, VOICED_RANGE = 0.5, 7.0
-_BLOCK = 256
+# Frames at a time, so that their spectra stay in the cache.
+_BLOCK = 64
 
 
 def voice_frames(sound: Array, centres: Array, sample_rate: int, noise: float) -> Array:
@@ -38,25 +42,49 @@ def voice_frames(sound: Array, centres: Array, sample_rate: int, noise: float) -
 
 
 def _measure(frames: Array, sample_rate: int, noise: float) -> Array:
-    """`(4, n_frames)`: log pitch, periodicity, cepstral peak and log power."""
-    taper = np.hanning(frames.shape[1]).astype(np.float32)
-    size = fft_size(frames.shape[1] + sample_rate // LOWEST_PITCH)
-    hertz = scipy.fft.rfftfreq(size, 1 / sample_rate).astype(np.float32)
-    lags = np.arange(max(sample_rate // HIGHEST_PITCH, 1), sample_rate // LOWEST_PITCH)
-    power = np.abs(scipy.fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * taper, size)) ** 2
+    """`(4, n_frames)`: log pitch, periodicity, cepstral peak and log power. It overwrites `frames`."""
+    taper, size, lags, emphasis, n_cepstral_bins, gains = _analysis(sample_rate)
+    frames -= frames.mean(axis=1, keepdims=True)
+    frames *= taper
+    spectra = scipy.fft.rfft(frames, size)
+    power = np.square(np.abs(spectra))
     power += noise * (taper @ taper)
+    level, logs = np.log(power.sum(axis=1)), np.log(power)
 
     # Compressing the spectrum keeps a strong formant from passing for the pitch.
-    correlation = scipy.fft.irfft(power**0.7 / (1 + (hertz / HARMONICS_HZ) ** 4))
-    # Undoing only half of the taper's decay favours the period over its multiples.
-    decay = scipy.fft.irfft(np.abs(scipy.fft.rfft(taper, size)) ** 2)
-    periodicity = correlation[:, lags] / correlation[:, :1] / np.sqrt(decay[lags] / decay[0])
-    cepstrum = scipy.fft.irfft(np.log(power) * (hertz < CEPSTRUM_HZ))[:, lags]
+    spectra[:] = np.exp(0.7 * logs) * emphasis
+    correlation = scipy.fft.irfft(spectra)
+    periodicity = correlation[:, lags] * gains
+    spectra[:, :n_cepstral_bins], spectra[:, n_cepstral_bins:] = logs[:, :n_cepstral_bins], 0
+    cepstrum = scipy.fft.irfft(spectra)[:, lags]
     return np.stack(
         [
-            np.log(sample_rate / lags[periodicity.argmax(axis=1)]),
-            periodicity.max(axis=1),
+            np.log(sample_rate / (lags.start + periodicity.argmax(axis=1))),
+            periodicity.max(axis=1) / correlation[:, 0],
             cepstrum.max(axis=1) - cepstrum.mean(axis=1),
-            np.log(power.sum(axis=1)),
+            level,
         ]
+    )
+
+
+class _Analysis(NamedTuple):
+    taper: Array
+    fft_size: int
+    lags: slice
+    emphasis: Array
+    n_cepstral_bins: int
+    lag_gains: Array
+
+
+@cache
+def _analysis(sample_rate: int) -> _Analysis:
+    taper = np.hanning(round(WINDOW_SECONDS * sample_rate)).astype(np.float32)
+    size = fft_size(len(taper) + sample_rate // LOWEST_PITCH)
+    hertz = scipy.fft.rfftfreq(size, 1 / sample_rate).astype(np.float32)
+    lags = slice(max(sample_rate // HIGHEST_PITCH, 1), sample_rate // LOWEST_PITCH)
+    # Undoing only half of the taper's decay favours the period over its multiples.
+    decay = scipy.fft.irfft(np.abs(scipy.fft.rfft(taper, size)) ** 2)
+    emphasis = 1 / (1 + (hertz / HARMONICS_HZ) ** 4)
+    return _Analysis(
+        taper, size, lags, emphasis, int(np.sum(hertz < CEPSTRUM_HZ)), np.sqrt(decay[0] / decay[lags])
     )

@@ -18,8 +18,9 @@ BLOCK_ROWS = 256
 def unit_scaling(vectors: Array, standardize: bool) -> tuple[Array, Array]:
     """The mean and the factors for `rescale`. `standardize` gives each feature the same variance as well."""
     mean = vectors.mean(axis=0, dtype=np.float64)
-    parts = blocks(len(vectors), BLOCK_ROWS)
-    variance = np.sum([np.square(vectors[part] - mean).sum(axis=0) for part in parts], axis=0) / len(vectors)
+    # A few rows at a time, so that their deviations stay in the cache.
+    parts = (vectors[part] - mean for part in blocks(len(vectors), max(2**16 // len(mean), 1)))
+    variance = sum(np.einsum("ij,ij->j", part, part) for part in parts) / len(vectors)
     varies = vectors.max(axis=0) > vectors.min(axis=0)
     total = variance * varies.sum() if standardize else variance.sum()
     return mean, np.divide(1, np.sqrt(total), out=np.zeros_like(mean), where=varies)
