@@ -8,7 +8,6 @@ from seqkern.embeddings.fisher import fisher_vectors
 from seqkern.embeddings.summaries import contour_statistics, log_moments, relative_time
 from seqkern.embeddings.views import Views
 from seqkern.mixtures.density import Mixture
-from seqkern.mixtures.statistics import sequence_statistics
 
 
 def small_views():
@@ -20,9 +19,10 @@ def walks(n=12):
     return [rng.normal(size=(length, 3)).cumsum(axis=0) for length in rng.integers(1, 30, n)]
 
 
-def test_fisher_vectors_are_the_normalised_numerical_gradient():
+@pytest.mark.parametrize("length", [20, 32, 700])
+def test_fisher_vectors_are_the_normalised_numerical_gradient(length):
     rng = np.random.default_rng(0)
-    frames, weights = rng.normal(size=(20, 3)), np.array([0.3, 0.7])
+    frames, weights = rng.normal(size=(length, 3)), np.array([0.3, 0.7])
     parameters = np.hstack([rng.normal(size=(2, 3)), rng.uniform(0.7, 1.5, (2, 3))])
 
     def log_likelihood(p):
@@ -40,7 +40,8 @@ def test_fisher_vectors_are_the_normalised_numerical_gradient():
         np.sign(gradient) * np.abs(gradient) ** 0.5 / np.abs(gradient).sum(axis=1, keepdims=True) ** 0.25
     )
     mixture = Mixture(weights, parameters[:, :3], deviations**2)
-    [ours] = fisher_vectors(weights, sequence_statistics(mixture, [frames]))
+    padded = np.vstack([rng.normal(size=(3, 3)), frames])
+    [_, ours] = fisher_vectors(mixture, np.ascontiguousarray(padded.T), np.array([0, 3, 3 + length]))
     np.testing.assert_allclose(ours, expected.ravel() / np.linalg.norm(expected), atol=1e-4)
 
 
@@ -48,7 +49,7 @@ def test_log_moments_keep_the_inner_product_of_the_matrix_logarithms():
     pair = np.random.default_rng(0).normal(size=(2, 9, 3))
     points = np.concatenate([pair, np.ones((2, 9, 1))], axis=2)
     first, second = (logm(p.T @ p / 9 + 0.1 * np.eye(4)) for p in points)
-    assert log_moments(pair[0], 0.1) @ log_moments(pair[1], 0.1) == pytest.approx(np.sum(first * second))
+    assert np.dot(*log_moments(pair, 0.1)) == pytest.approx(np.sum(first * second))
 
 
 def test_statistics_of_a_ramp():

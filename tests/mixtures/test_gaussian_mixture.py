@@ -12,8 +12,8 @@ from seqkern.core.errors import SeqkernError
 from seqkern.mixtures.density import Mixture
 from seqkern.mixtures.em import TrainingFrames, at_most
 from seqkern.mixtures.gaussian_mixture import GaussianMixture
+from seqkern.mixtures.posteriors import softmax
 from seqkern.mixtures.scaling import scaling_of
-from seqkern.mixtures.softmax import softmax
 from seqkern.mixtures.statistics import heaviest, sequence_statistics
 from seqkern.mixtures.variational import VariationalGaussianMixture
 
@@ -230,13 +230,12 @@ def test_sequence_statistics_follow_their_definition(kind):
     X = blobs(n=2400) + 50
     mixture = GaussianMixture(3, covariance_type=kind).fit(X[:200]).mixture
     arrays = [X[:1], X[1:40], X[40:]]
-    for frames, counts, first, second in zip(arrays, *sequence_statistics(mixture, arrays), strict=True):
+    for frames, counts, first in zip(arrays, *sequence_statistics(mixture, arrays), strict=True):
         log_joint = dense_log_joint(mixture, frames)
         posteriors = np.exp(log_joint - logsumexp(log_joint, axis=1, keepdims=True))
         z = (frames[:, None] - mixture.means) / np.sqrt(mixture.variances)
         np.testing.assert_allclose(counts, posteriors.sum(axis=0), atol=1e-8)
         np.testing.assert_allclose(first, np.einsum("tk,tkd->kd", posteriors, z), atol=1e-8)
-        np.testing.assert_allclose(second, np.einsum("tk,tkd->kd", posteriors, z**2), atol=1e-8)
 
 
 def test_heaviest_components_are_reweighted():

@@ -1,5 +1,6 @@
 """Fisher vectors on random subspaces of the frames."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -12,11 +13,11 @@ from seqkern.core.parameters import Count, Seed, Whole, check_parameters
 from seqkern.core.records import Array, Sequences, with_data
 from seqkern.core.threads import blocks, thread_map
 from seqkern.embeddings.summaries import relative_time
-from seqkern.mixtures.density import Mixture
+from seqkern.mixtures.density import Density, Mixture
 from seqkern.mixtures.em import at_most
 from seqkern.mixtures.gaussian_mixture import GaussianMixture
+from seqkern.mixtures.posteriors import sums_by_sequence
 from seqkern.mixtures.scaling import Scaling
-from seqkern.mixtures.statistics import Statistics, statistics_of_points
 
 # What each mixture is fitted to. Many rough mixtures do better than a few converged ones.
 FRAMES_A_MIXTURE, ITERATIONS = 10_000, 6
@@ -115,22 +116,27 @@ class SubspaceFisherVectors(SequenceTransformer):
     def transform(self, X: Sequences) -> Any:
         check_is_fitted(self)
         arrays = frame_arrays(X, self.n_inputs_)
-        parts = thread_map(lambda part: self._embed(Batch.of(arrays[part])), blocks(len(X), SEQUENCES_A_TASK))
+        parts = thread_map(lambda part: self.embed(Batch.of(arrays[part])), blocks(len(X), SEQUENCES_A_TASK))
         return with_data(X, np.vstack(list(parts)), "vector")
 
-    def _embed(self, batch: Batch) -> Array:
-        n_subspaces, n_components, n_features = self.means_.shape
-        places, vectors = (
-            _places(batch),
-            np.empty((len(batch), n_subspaces, 2 * n_components * n_features), np.float32),
-        )
-        white = Scaling(np.zeros(n_features), np.ones(n_features))
+    def embed(self, batch: Batch) -> Array:
+        """Give the vectors of checked sequences that lie end to end.
+
+        Parameters
+        ----------
+        batch : Batch
+            The frames, and where each sequence starts.
+
+        Returns
+        -------
+        float32 array of shape (n_sequences, n_values)
+        """
+        places, vectors = _places(batch), []
         for index, whitening in enumerate(self.whitenings_):
             points = self._points(self._draw(batch.values, places, index), whitening, places)
             mixture = Mixture(self.weights_[index], self.means_[index], self.variances_[index])
-            statistics = statistics_of_points(mixture, white, points, batch.offsets)
-            vectors[:, index] = fisher_vectors(mixture.weights, statistics)
-        return vectors.reshape(len(batch), -1)
+            vectors.append(fisher_vectors(mixture, points, batch.offsets))
+        return np.hstack(vectors)
 
     def _draw(self, frames: Array, places: tuple[Array, ...], index: int) -> Array:
         """One subspace's features, a row a frame."""
@@ -146,30 +152,45 @@ class SubspaceFisherVectors(SequenceTransformer):
         return points
 
 
-def fisher_vectors(weights: Array, statistics: Statistics) -> Array:
+def fisher_vectors(mixture: Mixture, points: Array, offsets: Array) -> Array:
     """Unit vectors: each sequence's gradient with respect to a diagonal mixture's means and deviations.
 
-    Signed roots are taken of each entry and of each component's length, so that long steady stretches
-    don't outweigh brief events.
+    `points` has a column for each whitened frame of a `Batch`. Signed roots are taken of each entry and of each
+    component's length, so that long steady stretches don't outweigh brief events.
     """
-    counts, first, second = statistics
-    gradients = np.empty((*counts.shape, 2 * first.shape[2]), np.float32)
-    _fill_gradients(counts, first, second, np.maximum(weights, 1e-6) ** -0.5, gradients)
-    sizes = np.abs(gradients)
-    squares = sizes @ np.ones(sizes.shape[2], np.float32)
-    gains = (np.sqrt(squares) + 1e-6) ** -0.5
-    gains /= np.maximum(np.sqrt(np.vecdot(squares, gains**2)), 1e-12)[:, None]
-    return (np.copysign(np.sqrt(sizes), gradients) * gains[..., None]).reshape(len(counts), -1)
+    centre = (mixture.weights @ mixture.means).astype(points.dtype)
+    density = Density(mixture, Scaling(centre, np.ones(len(points))), np.dtype(np.float32))
+    centred = (points - centre[:, None]).astype(np.float32, copy=False)
+    sums = sums_by_sequence(density.coefficients.astype(np.float32), centred, offsets)
+    gains, precisions = np.maximum(mixture.weights, 1e-6) ** -0.5, mixture.variances**-0.5
+    vectors = np.empty((len(sums), 2 * mixture.means.size), np.float32)
+    _fill_vectors(sums, gains, mixture.means - centre, precisions, vectors)
+    return vectors
 
 
-@njit(cache=True, nogil=True)
-def _fill_gradients(counts: Array, first: Array, second: Array, gains: Array, gradients: Array) -> None:
-    n_sequences, n_components, n_features = first.shape
-    for s in range(n_sequences):
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+def _fill_vectors(sums: Array, gains: Array, means: Array, precisions: Array, vectors: Array) -> None:
+    """`gains` are the inverse roots of the weights, and `precisions` those of the variances."""
+    (n_components, n), width = means.shape, 2 * means.shape[1]
+    factors = np.empty(vectors.shape[1], np.float32)
+    for s in range(len(sums)):
+        vector, total = vectors[s], 0.0
         for k in range(n_components):
-            for i in range(n_features):
-                gradients[s, k, i] = gains[k] * first[s, k, i]
-                gradients[s, k, n_features + i] = gains[k] * 0.5**0.5 * (second[s, k, i] - counts[s, k])
+            count, size = sums[s, k, 0], 0.0
+            for i in range(n):
+                first, mean, precision = sums[s, k, 1 + i], means[k, i], precisions[k, i]
+                centred = first - count * mean
+                square = (sums[s, k, 1 + n + i] - mean * (first + centred)) * precision * precision
+                by_mean, by_deviation = gains[k] * centred * precision, gains[k] * 0.5**0.5 * (square - count)
+                vector[np.uint64(k * width + i)], vector[np.uint64(k * width + n + i)] = by_mean, by_deviation
+                size += abs(by_mean) + abs(by_deviation)
+            factor = 1 / math.sqrt(math.sqrt(size) + 1e-6)
+            total += size * factor * factor
+            for i in range(width):
+                factors[np.uint64(k * width + i)] = factor
+        unit = np.float32(1 / max(math.sqrt(total), 1e-12))
+        for j in range(len(vector)):
+            vector[j] = math.copysign(math.sqrt(abs(vector[j])), vector[j]) * factors[j] * unit
 
 
 @njit(cache=True, nogil=True)

@@ -1,4 +1,6 @@
-"""Summaries of one sequence's frames `(n_frames, n_features)` that learn nothing."""
+"""Summaries of a sequence's frames `(n_frames, n_features)` that learn nothing."""
+
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -10,15 +12,16 @@ def relative_time(n_frames: int) -> Array:
     return (np.sqrt(12) * ((np.arange(n_frames) + 0.5) / n_frames - 0.5)).astype(np.float32)
 
 
-def log_moments(frames: Array, floor: float) -> Array:
-    """The matrix logarithm of the second moments of `[x, 1]`, which hold the mean and the covariance.
+def log_moments(arrays: Iterable[Array], floor: float) -> Array:
+    """For each sequence, the matrix logarithm of the second moments of `[x, 1]`: its mean and its covariance.
 
     `floor` is added to the eigenvalues. Inner products of the results are those of the matrices.
     """
-    points = np.column_stack([frames, np.ones(len(frames))])
-    values, vectors = np.linalg.eigh(points.T @ points / len(points))
-    logarithm = (vectors * np.log(np.maximum(values, 0) + floor)) @ vectors.T
-    return np.concatenate([np.diag(logarithm), np.sqrt(2) * logarithm[np.triu_indices(len(values), 1)]])
+    extended = (np.column_stack([frames, np.ones(len(frames))]) for frames in arrays)
+    values, vectors = np.linalg.eigh(np.array([points.T @ points / len(points) for points in extended]))
+    logarithms = (vectors * np.log(np.maximum(values, 0) + floor)[:, None]) @ vectors.mT
+    rows, columns = np.triu_indices(values.shape[1], 1)
+    return np.hstack([logarithms.diagonal(axis1=1, axis2=2), np.sqrt(2) * logarithms[:, rows, columns]])
 
 
 def contour_statistics(frames: Array) -> Array:

@@ -113,7 +113,7 @@ class BackgroundStatistics(SequenceTransformer):
         arrays = frame_arrays(X, n_features)
         statistics = np.empty((len(arrays), n_components, 1 + n_features), np.float32)
         for cut in blocks(len(arrays), SEQUENCES_AT_ONCE):
-            counts, first, _ = sequence_statistics(mixture, arrays[cut])
+            counts, first = sequence_statistics(mixture, arrays[cut])
             statistics[cut, :, 0] = counts
             np.multiply(
                 first, np.sqrt(mixture.weights, dtype=np.float32)[:, None], out=statistics[cut, :, 1:]

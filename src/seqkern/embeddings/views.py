@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 from sklearn.utils.validation import check_is_fitted
 
-from seqkern.core.arrays import by_sequence, frame_arrays
+from seqkern.core.arrays import Batch, by_sequence, frame_arrays
 from seqkern.core.base import SequenceTransformer
 from seqkern.core.parameters import Count, Seed, Whole, check_parameters
 from seqkern.core.records import Array, Sequences, records_of, take, with_data
@@ -169,21 +169,18 @@ class Views(SequenceTransformer):
         return [scaling, fisher.fit(own)]
 
     def _embed(self, arrays: list[Array], levels: list[Any]) -> list[dict[str, Array]]:
-        plain, tamed = self.preparation_.both_forms(arrays)
-        moving = self.scaling_.transform(_with_deltas(tamed))
+        # What treats each frame alone gets them all in one piece, since every call costs a turn at the interpreter.
+        batch = Batch.of(arrays)
+        plain, tamed = (batch.split(form) for [form] in self.preparation_.both_forms([batch.values]))
+        moving = _scaled(self.scaling_, tamed)
         views: dict[str, Any] = {}
         for view, (scaling, fisher) in self.fishers_.items():
-            own = (
-                moving
-                if view == "fisher"
-                else scaling.transform(_with_deltas(map(_FISHER_INPUTS[view], tamed)))
-            )
-            views[view] = fisher.transform(own)
+            own = moving if view == "fisher" else _scaled(scaling, map(_FISHER_INPUTS[view], tamed))
+            views[view] = fisher.embed(own)
         if self.axes_ is not None:
-            timed = (np.column_stack([frames @ self.axes_, relative_time(len(frames))]) for frames in moving)
-            views["covariance"] = np.array(
-                [log_moments(frames, COVARIANCE_FLOOR) for frames in timed], np.float32
-            )
+            times = np.concatenate([relative_time(length) for length in moving.lengths])
+            timed = moving.split(np.column_stack([moving.values @ self.axes_, times]))
+            views["covariance"] = log_moments(timed, COVARIANCE_FLOOR).astype(np.float32)
         if "statistics" in self.views_:
             views["statistics"] = np.array([contour_statistics(frames) for frames in moving])
         if self.convolutions_ is not None:
@@ -198,6 +195,11 @@ class Views(SequenceTransformer):
 
 def _with_deltas(arrays: Iterable[Array]) -> list[Array]:
     return [with_deltas(frames, 2) for frames in arrays]
+
+
+def _scaled(scaling: Standardize, arrays: Iterable[Array]) -> Batch:
+    batch = Batch.of(_with_deltas(arrays))
+    return Batch(scaling.transform([batch.values])[0], batch.offsets)
 
 
 def _principal_axes(arrays: list[Array]) -> Array:

@@ -17,8 +17,8 @@ LOWEST_PITCH, HIGHEST_PITCH = 60, 550
 HARMONICS_HZ, CEPSTRUM_HZ = 1500, 3800
 # A voiced frame is at least this periodic, and its log power is within this of the loudest frame's.
 VOICED_PERIODICITY, VOICED_RANGE = 0.5, 7.0
-# Frames at a time, so that their spectra stay in the cache.
-_BLOCK = 64
+# Frames at a time. With fewer, threads would wait on each other for the interpreter.
+_BLOCK = 192
 
 
 def voice_frames(sound: Array, centres: Array, sample_rate: int, noise: float) -> Array:

@@ -21,11 +21,11 @@ from seqkern.hmm.base import (
     training_batches,
 )
 from seqkern.hmm.pomegranate import load_pomegranate
-from seqkern.mixtures.density import Density, Mixture, checked_mixture, direct_log_joint
+from seqkern.mixtures.density import Density, Mixture, checked_mixture
 from seqkern.mixtures.em import cells, find_centres
-from seqkern.mixtures.moments import direct_sums, m_step, moments_of
+from seqkern.mixtures.moments import m_step, moments_of
+from seqkern.mixtures.posteriors import direct_log_joint, direct_sums, softmax
 from seqkern.mixtures.scaling import Scaling, scaling_of
-from seqkern.mixtures.softmax import softmax
 
 GROUP_FRAMES = 3072
 

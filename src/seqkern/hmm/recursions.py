@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 
 from seqkern.core.records import Array
-from seqkern.mixtures.softmax import DEPTH
+from seqkern.mixtures.posteriors import DEPTH
 
 # The scaled recursion rounds tiny likelihoods and forward probabilities up to these floors. It drops any
 # posterior mass that rests on them, so mass missing at the first frame shows that the rounding mattered.

@@ -15,8 +15,8 @@ from seqkern.core.threads import blocks, thread_map
 from seqkern.mixtures.density import Density, Mixture, block_length, whiteners
 from seqkern.mixtures.em import TrainingFrames, at_most
 from seqkern.mixtures.moments import CovarianceType, is_full
+from seqkern.mixtures.posteriors import softmax
 from seqkern.mixtures.scaling import scaling_of
-from seqkern.mixtures.softmax import softmax
 
 
 class MixtureEstimator(DensityMixin, Estimator):

@@ -155,29 +155,3 @@ def _fill_monomials(points: Array, full: bool, terms: Array) -> None:
             for t in range(n_points):
                 terms[row, t] = points[i, t] * points[j, t]
             row += 1
-
-
-@njit(cache=True, nogil=True, fastmath={"contract"})
-def direct_log_joint(coefficients: Array, points: Array) -> Array:
-    """As `Density.log_joint` for a few diagonal Gaussians, from its coefficients and points of their precision.
-
-    With under a few dozen rows, BLAS spends most of a product copying its operands, so this reads the points.
-    """
-    n_features, n_points = points.shape
-    scores = np.empty((len(coefficients), n_points), points.dtype)
-    for k in range(len(scores)):
-        scores[k] = coefficients[k, 0]
-    # Three features a pass, so that fewer of the operations are loads and stores of the scores.
-    for i in range(0, n_features - 2, 3):
-        x, y, z = points[i], points[i + 1], points[i + 2]
-        for k in range(len(scores)):
-            row, linear, square = scores[k], coefficients[k, 1 + i :], coefficients[k, 1 + n_features + i :]
-            a, b, c, aa, bb, cc = linear[0], linear[1], linear[2], square[0], square[1], square[2]
-            for t in range(n_points):
-                row[t] = row[t] + (a + aa * x[t]) * x[t] + (b + bb * y[t]) * y[t] + (c + cc * z[t]) * z[t]
-    for i in range(n_features - n_features % 3, n_features):
-        for k in range(len(scores)):
-            a, aa = coefficients[k, 1 + i], coefficients[k, 1 + n_features + i]
-            for t in range(n_points):
-                scores[k, t] += (a + aa * points[i, t]) * points[i, t]
-    return scores

@@ -15,8 +15,8 @@ from seqkern.core.records import Array
 from seqkern.core.threads import blocks, thread_map
 from seqkern.mixtures.density import Density, Mixture, block_length, monomials
 from seqkern.mixtures.moments import Moments, diagonal_sums, full_sums, moments_of
+from seqkern.mixtures.posteriors import softmax
 from seqkern.mixtures.scaling import Scaling
-from seqkern.mixtures.softmax import softmax
 
 Model = TypeVar("Model")
 Init = Literal["kmeans", "fuzzy"]

@@ -113,25 +113,3 @@ def _outer_sums(posteriors: Array, rows: Array, negligible: float) -> Array:
         if count:
             np.dot(chosen[:count].T, chosen[:count], sums[k])
     return sums
-
-
-@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
-def direct_sums(posteriors: Array, points: Array) -> Array:
-    """As `diagonal_sums`, and quicker for a few Gaussians, from points of the posteriors' precision."""
-    n_features, n_points = points.shape
-    sums = np.empty((len(posteriors), 1 + 2 * n_features))
-    zero = points.dtype.type(0)
-    for k in range(len(sums)):
-        count = zero
-        for t in range(n_points):
-            count += posteriors[k, t]
-        sums[k, 0] = count
-    for i in range(n_features):
-        for k in range(len(sums)):
-            first, second = zero, zero
-            for t in range(n_points):
-                weighted = posteriors[k, t] * points[i, t]
-                first += weighted
-                second += weighted * points[i, t]
-            sums[k, 1 + i], sums[k, 1 + n_features + i] = first, second
-    return sums

@@ -1,18 +1,15 @@
 """What each of many sequences looks like to one fitted mixture."""
 
-from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from seqkern.core.arrays import Batch
 from seqkern.core.records import Array
 from seqkern.core.threads import blocks, thread_map
 from seqkern.mixtures.density import Density, Mixture, block_length, monomials
 from seqkern.mixtures.moments import diagonal_sums
-from seqkern.mixtures.scaling import Scaling
-from seqkern.mixtures.softmax import softmax
+from seqkern.mixtures.posteriors import softmax
 
 SEQUENCES_A_TASK = 32
 # Enough frames to pay for reading the coefficients of a thousand mixtures.
@@ -25,65 +22,44 @@ class Statistics(NamedTuple):
     Attributes:
         counts: Σγ, `(n_sequences, n_components)`.
         first: Σγz, `(n_sequences, n_components, n_features)`.
-        second: Σγz², of the same shape.
     """
 
     counts: Array
     first: Array
-    second: Array
 
 
 def sequence_statistics(mixture: Mixture, arrays: list[Array]) -> Statistics:
-    """Zeroth-, first- and second-order statistics of checked `frame_arrays`, at the frames' precision."""
-    dtype, scaling = np.result_type(*{frames.dtype for frames in arrays}), mixture.scaling()
-    shape = (len(arrays), *mixture.means.shape)
-    statistics = Statistics(np.empty(shape[:2], dtype), np.empty(shape, dtype), np.empty(shape, dtype))
+    """Zeroth- and first-order statistics of checked `frame_arrays`, at the frames' precision."""
+    n_components, n_features = mixture.means.shape
+    dtype = np.result_type(*{frames.dtype for frames in arrays})
+    scaling = mixture.scaling()
+    density = Density(mixture, scaling, dtype)
+    length = block_length(n_components, n_features, mixture.full)
+    means, gains = (
+        (mixture.means - scaling.centre) / scaling.scale,
+        scaling.scale / np.sqrt(mixture.variances),
+    )
+    shape = (len(arrays), n_components, n_features)
+    statistics = Statistics(np.empty(shape[:2], dtype), np.empty(shape, dtype))
 
     def fill(task: slice) -> None:
         batch = Batch.of(arrays[task])
-        points = scaling.standardise(batch.values).astype(dtype, copy=False)
-        found = statistics_of_points(mixture, scaling, points, batch.offsets)
-        for whole, part in zip(statistics, found, strict=True):
-            whole[task] = part
+        sums = np.zeros((len(batch), n_components, 1 + 2 * n_features))
+        for cut in blocks(len(batch.values), length):
+            points = scaling.standardise(batch.values[cut])
+            terms = density.monomials(points)
+            posteriors = density.log_joint(terms)
+            softmax(posteriors)
+            squares = monomials(points, False, density.dtype) if mixture.full else terms
+            edges = batch.offsets.clip(cut.start, cut.stop) - cut.start
+            for index in np.flatnonzero(np.diff(edges)).tolist():
+                own = slice(edges[index], edges[index + 1])
+                sums[index] += diagonal_sums(posteriors[:, own], squares[:, own])
+        counts, first = sums[..., :1], sums[..., 1 : 1 + n_features]
+        statistics.counts[task], statistics.first[task] = counts[..., 0], (first - counts * means) * gains
 
     list(thread_map(fill, blocks(len(arrays), SEQUENCES_A_TASK)))
     return statistics
-
-
-def statistics_of_points(mixture: Mixture, scaling: Scaling, points: Array, offsets: Array) -> Statistics:
-    """The same in float64, for the sequences of a `Batch` whose values `scaling` has standardised."""
-    n_components, n_features = mixture.means.shape
-    density = Density(mixture, scaling, points.dtype)
-    sums = np.zeros((len(offsets) - 1, n_components, 1 + 2 * n_features))
-    for cut in blocks(points.shape[1], block_length(n_components, n_features, mixture.full)):
-        block = np.ascontiguousarray(points[:, cut])
-        terms = density.monomials(block)
-        posteriors = density.log_joint(terms)
-        softmax(posteriors)
-        squares = monomials(block, False, density.dtype) if mixture.full else terms
-        edges = (offsets - cut.start).tolist()
-        for index in range(bisect_right(edges, 0) - 1, bisect_left(edges, block.shape[1])):
-            own = slice(max(edges[index], 0), edges[index + 1])
-            sums[index] += diagonal_sums(posteriors[:, own], squares[:, own])
-    _centre(
-        sums, (mixture.means - scaling.centre) / scaling.scale, scaling.scale / np.sqrt(mixture.variances)
-    )
-    return Statistics(sums[..., 0], sums[..., 1 : 1 + n_features], sums[..., 1 + n_features :])
-
-
-@njit(cache=True, nogil=True)
-def _centre(sums: Array, means: Array, gains: Array) -> None:
-    """Turn sums of x and x² into those of z and z², in place."""
-    n_components, n_features = means.shape
-    for s in range(len(sums)):
-        for k in range(n_components):
-            for i in range(n_features):
-                first, second = sums[s, k, 1 + i], sums[s, k, 1 + n_features + i]
-                centred = first - sums[s, k, 0] * means[k, i]
-                sums[s, k, 1 + i] = centred * gains[k, i]
-                sums[s, k, 1 + n_features + i] = (second - means[k, i] * (first + centred)) * (
-                    gains[k, i] * gains[k, i]
-                )
 
 
 def mean_log_likelihoods(mixtures: Mixture, arrays: list[Array]) -> Array:
