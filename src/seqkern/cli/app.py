@@ -17,6 +17,7 @@ from seqkern.cli.options import AllRows, Data, Seed, SeveralData, reads_data, re
 from seqkern.core import registry
 from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import command_line, log
+from seqkern.core.starting import spare_the_collector
 
 app = typer.Typer(
     help="Classify sequences of different lengths, speech first, with kernel methods.",
@@ -346,6 +347,7 @@ def reproduce(context: typer.Context) -> None:
 
 
 def main() -> None:
+    spare_the_collector()
     # Summaries and progress go to standard error; standard output is for results.
     handler, level = logging.StreamHandler(), log.level
     log.addHandler(handler)

@@ -3,13 +3,13 @@
 from typing import Any, Self
 
 import numpy as np
-from numba import njit
 from sklearn.utils.validation import check_is_fitted
 
 from seqkern.core.arrays import frame_arrays
 from seqkern.core.base import SequenceTransformer
 from seqkern.core.parameters import Positive, check_parameters
-from seqkern.core.records import Array, Sequences, with_data
+from seqkern.core.records import Sequences, with_data
+from seqkern.kernels.vectors import scaled
 from seqkern.mixtures.scaling import scaling_of
 
 
@@ -46,16 +46,7 @@ class Standardize(SequenceTransformer):
     def transform(self, X: Sequences) -> Any:
         check_is_fitted(self)
         arrays = frame_arrays(X, len(self.mean_))
-        scaled = [np.empty_like(frames) for frames in arrays]
-        for frames, own in zip(arrays, scaled, strict=True):
-            _fill_scaled(frames, self.mean_, self.scale_, float(self.bound or np.inf), own)
-        return with_data(X, scaled, "frames")
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _fill_scaled(frames: Array, mean: Array, scale: Array, bound: float, scaled: Array) -> None:
-    if len(scale) != len(mean):
-        raise ValueError("The mean and the scale must have one length.")
-    for t in range(len(frames)):
-        for i in range(len(mean)):
-            scaled[t, i] = min(max((frames[t, i] - mean[i]) / scale[i], -bound), bound)
+        factors, bound = 1 / self.scale_, self.bound or np.inf
+        return with_data(
+            X, [scaled(frames, self.mean_, factors, bound, frames.dtype) for frames in arrays], "frames"
+        )

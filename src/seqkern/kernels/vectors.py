@@ -28,9 +28,17 @@ def unit_scaling(vectors: Array, standardize: bool) -> tuple[Array, Array]:
 
 def rescale(vectors: Array, mean: Array, factors: Array, bound: float | None = None) -> Array:
     """`(vectors - mean) * factors` in float32. For standardised vectors, `bound` limits the deviations."""
-    return _rescale(
-        vectors, mean, factors, bound / np.sqrt(int(np.count_nonzero(factors)) or 1) if bound else np.inf
-    )
+    limit = bound / np.sqrt(int(np.count_nonzero(factors)) or 1) if bound else np.inf
+    return scaled(vectors, mean, factors, limit, np.dtype(np.float32))
+
+
+def scaled(rows: Array, mean: Array, factors: Array, limit: float, dtype: np.dtype) -> Array:
+    """`(rows - mean) * factors`, worked out in float64 and held within `limit` of zero."""
+    if not rows.shape[1] == len(mean) == len(factors):
+        raise ValueError("The rows, their mean and the factors must have one length.")
+    out = np.empty(rows.shape, dtype)
+    _fill_scaled(rows, mean, factors, float(limit), out)
+    return out
 
 
 def inner_products(rows: Array, columns: Array) -> Array:
@@ -80,11 +88,7 @@ def vector_grams(rows: Array, columns: Array, settings: Sequence[dict[str, Any]]
 
 
 @njit(cache=True, nogil=True)
-def _rescale(vectors: Array, mean: Array, factors: Array, limit: float) -> Array:
-    if not vectors.shape[1] == len(mean) == len(factors):
-        raise ValueError("The vectors, their mean and the factors must have one length.")
-    scaled = np.empty(vectors.shape, np.float32)
-    for i in range(len(vectors)):
+def _fill_scaled(rows: Array, mean: Array, factors: Array, limit: float, out: Array) -> None:
+    for i in range(len(rows)):
         for j in range(len(mean)):
-            scaled[i, j] = min(max((vectors[i, j] - mean[j]) * factors[j], -limit), limit)
-    return scaled
+            out[i, j] = min(max((rows[i, j] - mean[j]) * factors[j], -limit), limit)

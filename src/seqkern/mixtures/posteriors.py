@@ -37,7 +37,7 @@ def softmax(scores: Array) -> Array:
     return peaks + np.log(totals)
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, inline="always")
 def _softmax_float32(scores: Array) -> tuple[Array, Array]:
     n_rows, n_columns = scores.shape
     peaks = scores[0].copy()
@@ -64,7 +64,7 @@ def _softmax_float32(scores: Array) -> tuple[Array, Array]:
     return peaks, totals
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@njit(cache=True, nogil=True, fastmath={"contract"}, inline="always")
 def direct_log_joint(coefficients: Array, points: Array) -> Array:
     """As `Density.log_joint` for a few diagonal Gaussians, from its coefficients and points of their precision.
 
@@ -90,7 +90,7 @@ def direct_log_joint(coefficients: Array, points: Array) -> Array:
     return scores
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
+@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"}, inline="always")
 def direct_sums(posteriors: Array, points: Array) -> Array:
     """As `diagonal_sums`, and quicker for a few Gaussians, from points of the posteriors' precision."""
     n_features, n_points = points.shape
@@ -112,7 +112,7 @@ def direct_sums(posteriors: Array, points: Array) -> Array:
     return sums
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
 def sums_by_sequence(coefficients: Array, points: Array, offsets: Array) -> Array:
     """Each sequence's `direct_sums` under a diagonal `Density`'s coefficients, for a `Batch`'s float32 points."""
     n_features = len(points)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from seqkern.core import registry
 from seqkern.core.errors import SeqkernError
+from seqkern.core.starting import spare_the_collector
 
 
 def run_job(spec_file: str, *arguments: str) -> None:
@@ -27,6 +28,7 @@ def run_job(spec_file: str, *arguments: str) -> None:
 
 
 if __name__ == "__main__":
+    spare_the_collector()
     try:
         run_job(*sys.argv[1:])
     except (SeqkernError, OSError) as error:
