@@ -1,6 +1,6 @@
-"""`auto`, trained on clean recordings, on spoiled recordings of speakers that it has not heard.
+"""`auto` or another method, trained on clean recordings, on spoiled recordings of speakers that it has not heard.
 
-    python -m benchmarks.noise [--with VIEW] [CORPUS...]
+    python -m benchmarks.noise [--method NAME] [--with VIEW] [CORPUS...]
 
 Three folds by speaker, pooled. Each fold's model is what `train` gives. Of FSDD, every third recording is tested.
 """
@@ -24,15 +24,14 @@ from seqkern.io.tables import write_csv
 MARGINS = {f"margins of {seconds:g} s": margins(seconds) for seconds in (0, 0.05, 0.1, 0.14, 0.2, 1)}
 
 
-def measure(name: str, added: str | None) -> pd.DataFrame:
+def measure(name: str, method: str, added: str | None) -> pd.DataFrame:
     corpus, rng = seqkern.load_corpus(name), np.random.default_rng(0)
     rate, labels = corpus.sample_rate, corpus.labels
     sounds = [samples_of(record, rate) for record in corpus.sequences()]
     lines = []
     for train, test in make_folds(corpus.table, Protocol(kind="speaker-folds", n_folds=3)):
-        model = seqkern.train(
-            corpus.subset(train), all_rows=True, views=[*FOR_AUDIO, added] if added else None
-        )
+        settings = {"views": [*FOR_AUDIO, added]} if added else {}
+        model = seqkern.train(corpus.subset(train), method=method, settings=settings, all_rows=True)
         conditions = {"clean": lambda samples, *_: samples} | SEEN | UNSEEN
         conditions["babble 15 dB"] = babble(take(sounds, test), 15)
         tested = test[::3] if name == "fsdd" else test
@@ -58,10 +57,12 @@ def measure(name: str, added: str | None) -> pd.DataFrame:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
+    parser.add_argument("--method", default="auto")
     parser.add_argument("--with", dest="added", help="a view that `auto` leaves out on audio")
     parser.add_argument("corpora", nargs="*", default=["emodb", "fsdd"])
     asked = parser.parse_args()
     for corpus_name in asked.corpora:
-        table = measure(corpus_name, asked.added)
-        write_csv(table, RESULTS / f"noise_{corpus_name}{f'_with_{asked.added}' if asked.added else ''}.csv")
+        table = measure(corpus_name, asked.method, asked.added)
+        variant = f"_{asked.method}" * (asked.method != "auto") + f"_with_{asked.added}" * bool(asked.added)
+        write_csv(table, RESULTS / f"noise_{corpus_name}{variant}.csv")
         print(table.to_string(index=False), flush=True)

@@ -94,15 +94,11 @@ def tiny_encoder(kind, folder, seed=0):
         sides = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
         model = transformers.WhisperForConditionalGeneration(transformers.WhisperConfig(d_model=8, **sides))
     else:
-        config = transformers.Wav2Vec2Config(
-            hidden_size=8,
-            num_hidden_layers=3,
-            num_attention_heads=2,
-            intermediate_size=16,
-            conv_dim=[8] * 7,
-            num_conv_pos_embedding_groups=2,
-        )
-        model = transformers.Wav2Vec2ForCTC(config)
+        sizes = {"hidden_size": 8, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 16}
+        config = transformers.AutoConfig.for_model(kind, **sizes, num_conv_pos_embedding_groups=2)
+        config.conv_dim = [8] * len(getattr(config, "conv_dim", []))
+        config.output_hidden_size = config.vocab_size = 8
+        model = transformers.AutoModelForCTC.from_config(config)
     model.save_pretrained(folder)
     return model.eval()
 

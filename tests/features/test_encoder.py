@@ -2,7 +2,7 @@ import sys
 
 import numpy as np
 import pytest
-from toy import tiny_encoder
+from toy import ROOT, tiny_encoder
 
 from seqkern import load_model, make_method, save_model
 from seqkern.core.errors import SeqkernError
@@ -19,7 +19,19 @@ def tones(pitches):
     return [np.sin(2 * np.pi * pitch * np.arange(4000) / 16000) for pitch in pitches]
 
 
-@pytest.mark.parametrize("kind", ["whisper", "wav2vec2"])
+KINDS = [
+    "whisper",
+    "wav2vec2",
+    "hubert",
+    "wavlm",
+    "data2vec-audio",
+    "sew",
+    "wav2vec2-conformer",
+    "wav2vec2-bert",
+]
+
+
+@pytest.mark.parametrize("kind", KINDS)
 def test_frames_are_the_whole_models_hidden_states(kind, tmp_path):
     model = tiny_encoder(kind, tmp_path)
     import torch
@@ -28,19 +40,59 @@ def test_frames_are_the_whole_models_hidden_states(kind, tmp_path):
     from seqkern.features.pretrained import PretrainedEncoder
 
     samples = np.random.default_rng(0).normal(size=480_000 if kind == "whisper" else 8000).astype(np.float32)
-    samples /= samples.std()
+    samples = (samples - samples.mean()) / samples.std()
+    network, inputs = model.base_model, torch.from_numpy(samples)[None]
+    options = {"sampling_rate": 16000, "return_tensors": "pt"}
     if kind == "whisper":
-        inputs = transformers.WhisperFeatureExtractor()(
-            0.1 * samples, sampling_rate=16000, return_tensors="pt"
-        )
-        states = model.model.encoder(inputs.input_features, output_hidden_states=True).hidden_states
-    else:
-        states = model.wav2vec2(torch.from_numpy(samples)[None], output_hidden_states=True).hidden_states
+        network = network.encoder
+        inputs = transformers.WhisperFeatureExtractor()(0.1 * samples, **options).input_features
+    elif kind == "wav2vec2-bert":
+        inputs = transformers.SeamlessM4TFeatureExtractor()(samples, **options).input_features
+        transformers.SeamlessM4TFeatureExtractor().save_pretrained(tmp_path)
+    expected = torch.cat(network(inputs, output_hidden_states=True).hidden_states[1:3]).detach().numpy()
+    # Some end in a layer norm, which then follows the last layer that is kept.
+    n_same = 1 if kind == "wav2vec2-conformer" else 2
     ours = PretrainedEncoder(tmp_path, [1, 2])
-    np.testing.assert_allclose(ours.frames(samples), torch.cat(states[1:3]).detach(), atol=1e-4)
-    assert not any(".layers.2." in f".{name}" for name in ours.network.state_dict())
-    assert ours.frames(samples[:3]).shape == (2, 1, 8)
-    assert ours.frames(np.resize(samples, 31 * 16000)).shape[1] == pytest.approx(31 * 50, abs=2)
+    np.testing.assert_allclose(list(ours.frames(samples).values())[:n_same], expected[:n_same], atol=1e-4)
+    assert not any(name.startswith(("layers.2.", "encoder.layers.2.")) for name in ours.network.state_dict())
+    assert np.isfinite(ours.frames(samples[:3])[2]).all()
+    rounded = PretrainedEncoder(tmp_path, [1], bfloat16=True).frames(samples)[1]
+    assert 0 < np.std(rounded - expected[0]) < 0.1 * expected[0].std()
+
+
+def test_an_encoder_of_spectra_needs_its_extractor(tmp_path):
+    tiny_encoder("wav2vec2-bert", tmp_path)
+    with pytest.raises(SeqkernError, match=r"needs its preprocessor_config\.json"):
+        EncoderStatistics(str(tmp_path)).transform(tones([200]))
+
+
+def test_long_audio_goes_in_pieces(tmp_path):
+    tiny_encoder("whisper", tmp_path)
+    from seqkern.features.pretrained import PretrainedEncoder
+
+    frames = PretrainedEncoder(tmp_path, [1]).frames(np.sin(np.arange(31 * 16000, dtype=np.float32)))
+    assert len(frames[1]) == pytest.approx(31 * 50, abs=2)
+
+
+def test_each_precision_has_its_own_cache_and_a_clip_is_independent_of_the_others(tmp_path, monkeypatch):
+    tiny_encoder("whisper", tmp_path / "weights")
+    step, found = EncoderStatistics(str(tmp_path / "weights")), {}
+    for has_it in (False, True):
+        monkeypatch.setattr(encoder, "_processor_has_bfloat16", lambda has_it=has_it: has_it)
+        found[has_it] = step.transform(tones([200]))[0]["layer2"]
+    assert not np.array_equal(found[False], found[True])
+    [exact] = step.set_params(precision="float32").transform(tones([200]))
+    np.testing.assert_array_equal(exact["layer2"], found[False])
+    together = step.set_params(precision="bfloat16").transform(tones([900, 200, 50]))
+    np.testing.assert_array_equal(together[1]["layer2"], found[True])
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_older_models_keep_their_precision(version):
+    assert (
+        load_model(ROOT / f"tests/fixtures/format-{version}/encoder-statistics.seqkern").precision
+        == "float32"
+    )
 
 
 def test_clips_are_encoded_once_unless_their_cache_is_damaged(tmp_path, monkeypatch):
@@ -72,16 +124,16 @@ def test_a_saved_model_predicts_and_refuses_other_weights(tmp_path):
         ('{"model_type": "whisper", "encoder_layers": 9}', "pytorch_model.bin", "pickles are not read"),
         ('{"model_type": "bert"}', "model.safetensors", "is a bert model"),
         ('{"model_type": "whisper", "encoder_layers": 3}', "model.safetensors", "no layer 4"),
-        (
-            '{"model_type": "whisper", "encoder_layers": 9}',
-            "model.safetensors",
-            r'pip install "\.\[encoder\]"',
-        ),
+        ('{"model_type": "nonesuch"}', "model.safetensors", "can't read its config.json"),
+        ('{"model_type": "whisper"}', "model.safetensors", r'pip install "\.\[encoder\]"'),
     ],
 )
 def test_refusals_name_their_cause(config, weights, message, tmp_path, monkeypatch):
-    monkeypatch.delitem(sys.modules, "seqkern.features.pretrained", raising=False)
-    monkeypatch.setitem(sys.modules, "torch", None)
+    if message.startswith("pip"):
+        monkeypatch.delitem(sys.modules, "seqkern.features.pretrained", raising=False)
+        monkeypatch.setitem(sys.modules, "torch", None)
+    elif weights.endswith("safetensors"):
+        pytest.importorskip("transformers")
     (tmp_path / "config.json").write_text(config)
     (tmp_path / weights).touch()
     with pytest.raises(SeqkernError, match=message):

@@ -41,7 +41,7 @@ def test_a_released_model_still_gives_its_answers(path):
     expected = storage.load(path.with_suffix(".answers"))
     answers = stored_answers(seqkern.load_model(path), expected["call"], expected["X"])
     if isinstance(answers, dict):
-        assert answers == expected["answers"]
+        assert answers.items() >= expected["answers"].items()
     else:
         np.testing.assert_allclose(answers, expected["answers"], rtol=1e-3, atol=5e-3)
 

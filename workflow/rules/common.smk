@@ -16,6 +16,13 @@ def jobs_of(rule):
     return "|".join(map(re.escape, JOBS.by_rule[rule])) or "(?!)"
 
 
+def gpu_request(rule):
+    """One GPU for each job that can use it, if the profile offers any, as with `resources: [gpu=1]`."""
+    if "gpu" not in workflow.global_resources:
+        return {}
+    return {"gpu": lambda wildcards: int(JOBS.uses_gpu(rule, wildcards.job))}
+
+
 def captioned(path, name, category):
     caption = os.path.abspath(PLAN.caption_file(name))
     return report(path, caption=caption, category=category, labels={"name": name})

@@ -18,6 +18,7 @@ rule extract_features:
     resources:
         mem_mb=RESOURCES["memory_mb"],
         runtime=RESOURCES["minutes"],
+        **gpu_request("features"),
     params:
         job=JOB,
     shell:

@@ -44,11 +44,14 @@ class SequenceEstimator(Estimator):
         The workflow rule that stores its output. Without one, the output is computed wherever it is needed.
     after_fit : tuple of str
         Parameters that only `transform` reads, so that one fitted codebook serves all their values.
+    uses_gpu : bool
+        Whether a job that extracts its features should ask for a GPU, where the Snakemake profile has any.
     """
 
     learns: ClassVar[bool | Literal["columns"]] = True
     stage: ClassVar[Literal["features", "codebook", "embed"] | None] = None
     after_fit: ClassVar[tuple[str, ...]] = ()
+    uses_gpu: ClassVar[bool] = False
 
     @property
     def notes(self) -> list[str]:

@@ -1,17 +1,17 @@
 """Statistics of a pretrained speech encoder's frames."""
 
 import hashlib
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
+import llvmlite.binding
 import numpy as np
 from pydantic import Field
 
-from seqkern.core.errors import SeqkernError
+from seqkern.core.errors import SeqkernError, blaming
 from seqkern.core.parameters import Count
 from seqkern.core.records import Array, Sequences, Waveform
 from seqkern.features.base import BaseFrontEnd
@@ -30,10 +30,13 @@ class EncoderStatistics(BaseFrontEnd):
     Parameters
     ----------
     encoder : str, default="openai/whisper-small"
-        A Whisper or wav2vec 2.0 model with safetensors weights: a folder, or a name on the Hugging Face
-        hub.
+        A speech encoder of the transformers library, such as Whisper, wav2vec 2.0, HuBERT or WavLM, with
+        safetensors weights: a folder, or a name on the Hugging Face hub.
     layers : sequence of int, optional
         The layers to use, counted from 1. By default, those from a third to two thirds of the way up.
+    precision : {"auto", "float32", "bfloat16"}, default="auto"
+        What a CPU multiplies in. "auto" is bfloat16, which is about three times as fast, where the processor has
+        instructions for it. Each clip is encoded alone, so its result never depends on the others.
     sample_rate : int, optional
         The rate at which audio is analysed, and that of plain arrays, in Hz. By default it is the lowest
         rate among the training recordings, or 16,000 if that is lower.
@@ -52,16 +55,19 @@ class EncoderStatistics(BaseFrontEnd):
 
     output = "parts"
     slow = True
+    uses_gpu = True
 
     def __init__(
         self,
         encoder: str = "openai/whisper-small",
         *,
         layers: Annotated[Sequence[Count], Field(min_length=1)] | None = None,
+        precision: Literal["auto", "float32", "bfloat16"] = "auto",
         sample_rate: Count | None = None,
     ) -> None:
         self.encoder = encoder
         self.layers = layers
+        self.precision = precision
         self.sample_rate = sample_rate
 
     def source_files(self) -> list[str]:
@@ -81,24 +87,28 @@ class EncoderStatistics(BaseFrontEnd):
             )
 
     def analyse(self, samples: Array, sample_rate: int) -> dict[str, Array]:
-        folder = _locate(self.encoder)
-        layers = self._layers(folder)
+        folder, layers = _locate(self.encoder), None if self.layers is None else tuple(map(int, self.layers))
+        with blaming(f"The encoder {self.encoder}"):
+            network = _network(folder, _digest(folder), layers, self._bfloat16)
         sound = audio.resampled(Waveform(trim_and_level(samples, sample_rate), sample_rate), ENCODER_RATE)
-        frames = _network(folder, _digest(folder), layers).frames(sound.samples)
-        statistics = np.hstack([frames.mean(axis=1), frames.std(axis=1)])
-        return {f"layer{layer}": vector for layer, vector in zip(layers, statistics, strict=True)}
+        return {
+            f"layer{layer}": np.append(frames.mean(axis=0), frames.std(axis=0))
+            for layer, frames in network.frames(sound.samples).items()
+        }
 
-    def _layers(self, folder: Path) -> tuple[int, ...]:
-        config = json.loads((folder / "config.json").read_bytes())
-        kind = config.get("model_type")
-        if kind not in ("whisper", "wav2vec2"):
-            raise SeqkernError(f"The encoder {self.encoder} is a {kind} model, not Whisper or wav2vec 2.0.")
-        depth = config["encoder_layers" if kind == "whisper" else "num_hidden_layers"]
-        middle = range(-(-depth // 3), -(-2 * depth // 3) + 1)
-        layers = tuple(map(int, middle if self.layers is None else self.layers))
-        if max(layers) > depth:
-            raise SeqkernError(f"The encoder {self.encoder} has {depth} layers, so no layer {max(layers)}.")
-        return layers
+    @property
+    def _bfloat16(self) -> bool:
+        return self.precision == "bfloat16" or (self.precision == "auto" and _processor_has_bfloat16())
+
+    def _identity(self) -> str | None:
+        identity = super()._identity()
+        return identity and f"{identity}-{'bfloat16' if self._bfloat16 else 'float32'}"
+
+
+@cache
+def _processor_has_bfloat16() -> bool:
+    """Asked of Numba's LLVM, since cached features should need no PyTorch."""
+    return bool(llvmlite.binding.get_host_cpu_features().get("avx512bf16"))
 
 
 @contextmanager
@@ -125,7 +135,8 @@ def _download(name: str) -> Path:
     with _needing_the_extra():
         import huggingface_hub as hub
     try:
-        wanted = ["config.json", "model.safetensors", "model-*.safetensors", "model.safetensors.index.json"]
+        weights = ["model.safetensors", "model-*.safetensors", "model.safetensors.index.json"]
+        wanted = ["config.json", "preprocessor_config.json", *weights]
         return Path(hub.snapshot_download(name, allow_patterns=wanted))
     except (OSError, ValueError) as error:
         raise SeqkernError(
@@ -146,8 +157,8 @@ def _file_digest(path: Path, changed: int) -> bytes:
 
 
 @lru_cache(maxsize=1)
-def _network(folder: Path, digest: str, layers: tuple[int, ...]) -> Any:
+def _network(folder: Path, digest: str, layers: tuple[int, ...] | None, bfloat16: bool) -> Any:
     """Loaded only when a clip is not in the cache, since importing PyTorch takes seconds."""
     with _needing_the_extra():
         from seqkern.features.pretrained import PretrainedEncoder
-    return PretrainedEncoder(folder, layers)
+    return PretrainedEncoder(folder, layers, bfloat16)

@@ -40,8 +40,10 @@ def from_format_1(name: str, params: dict[str, Any], fitted: dict[str, Any]) -> 
         _rearrange_views(params, fitted)
 
 
-def from_format_2(name: str, fitted: dict[str, Any]) -> None:
+def from_format_2(name: str, params: dict[str, Any], fitted: dict[str, Any]) -> None:
     """Its models have a temperature and no power, and they record neither their training nor held-out scores."""
+    if name == "EncoderStatistics":
+        params["precision"] = "float32"
     if name == "Model" and fitted:
         shape = [fitted.pop("temperature_"), 1.0]
         fitted |= {

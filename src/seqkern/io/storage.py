@@ -171,7 +171,7 @@ def _estimator(version: int, name: str, params: dict[str, Any], fitted: dict[str
     if version == 1:
         from_format_1(name, params, fitted)
     if version <= 2:
-        from_format_2(name, fitted)
+        from_format_2(name, params, fitted)
     estimator = kind(**params)
     if version == 1:
         check_parameters(estimator)

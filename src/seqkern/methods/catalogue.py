@@ -43,7 +43,7 @@ class Step(Strict):
 
     Attributes:
         use: A registered name, `module:Class`, or `module:function` for a function that returns an estimator.
-        learns, stage, after_fit: In place of what the estimator declares; see `SequenceEstimator`.
+        learns, stage, after_fit, uses_gpu: In place of what the estimator declares; see `SequenceEstimator`.
     """
 
     name: str
@@ -52,6 +52,7 @@ class Step(Strict):
     learns: bool | Literal["columns"] | None = None
     stage: Literal["features", "codebook", "embed"] | None = None
     after_fit: list[str] = []
+    uses_gpu: bool = False
 
     def changed(self, params: Mapping[str, Any]) -> Self:
         return self.model_copy(update={"params": {**self.params, **params}})

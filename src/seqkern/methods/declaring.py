@@ -68,6 +68,7 @@ def _declare(step: Step, estimator: Any, for_keys: bool) -> DeclaredStep:
         "learns": ours.learns if step.learns is None else step.learns,
         "stage": step.stage or ours.stage,
         "after_fit": step.after_fit or list(ours.after_fit),
+        "uses_gpu": step.uses_gpu or ours.uses_gpu,
     }
     defaults = {name: parameter.default for name, parameter in parameters_of(step).items()}
     return DeclaredStep(

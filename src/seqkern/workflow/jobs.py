@@ -55,6 +55,9 @@ class Jobs:
         job = self.by_rule[rule][name]
         return {"spec": job.spec_file, **job.inputs}
 
+    def uses_gpu(self, rule: str, name: str) -> bool:
+        return any(target["node"]["step"]["uses_gpu"] for target in self.by_rule[rule][name].spec["targets"])
+
     def outputs(self, rule: str) -> list[str]:
         """What a cached rule makes for this run."""
         return [job.output for job in self.by_rule[rule].values()]
