@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from seqkern.core.errors import SeqkernError
+from seqkern.core.progress import doing, make_room
 from seqkern.core.records import Array, Event, Utterance, Waveform
 from seqkern.core.schema import unknown
 from seqkern.data.annotated import audio_blocks, recordings_among
@@ -112,16 +113,19 @@ def detections(
     options = data_options(DataOptions(labelled=False, find_copies=False), reading_for(model) | reading)
     sources = [source for item in (X if isinstance(X, list) else [X]) for source in _sources(item, options)]
     files = _label_files(model, sources, kind, out)
-    for source, file in zip(sources, files, strict=True):
+    for number, (source, file) in enumerate(zip(sources, files, strict=True), 1):
         events: list[Event] = []
-        detector = None
-        for detector, found in followed(model, _blocks(model, source.data, sample_rate, options), **settings):  # noqa: B007
-            events += [
-                Event(row["start"], row["end"], row["label"])
-                for row in found
-                if file and row["label"] is not None
-            ]
-            yield [{"path": source.path} | row for row in found]
+        detector, blocks = None, _blocks(model, source.data, sample_rate, options)
+        with doing() as say:
+            for detector, found in followed(model, blocks, **settings):
+                events += [
+                    Event(row["start"], row["end"], row["label"])
+                    for row in found
+                    if file and row["label"] is not None
+                ]
+                make_room()
+                yield [{"path": source.path} | row for row in found]
+                say(f"Recording {number:,} of {len(sources):,}, at {detector.seconds:,.0f} s")
         if file and detector:
             write_labels(file, events, kind or "audacity", detector.seconds, (model.sample_rate_ or 0) / 2)
 

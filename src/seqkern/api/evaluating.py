@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import Fold
 from seqkern.core.keys import forget_sources
 from seqkern.core.messages import command_line, log, say_notes
 from seqkern.core.parameters import seed_of
+from seqkern.core.progress import doing
 from seqkern.core.protocols import Metric, Protocol, ProtocolKind
 from seqkern.core.schema import validate
 from seqkern.data.adapting import adapting_advice, adapting_notes, for_adapting
@@ -236,7 +236,8 @@ def evaluate(
             best = nodes[result.best].with_inner_folds(0)
             explaining.explain(_engine(corpus, folds, rule.seed, None), best, scores[result.best], rule.seed)
         if drafts:
-            result._write(drafts, Path(out or ""))
+            with doing("Writing the report"):
+                result._write(drafts, Path(out or ""))
     return result
 
 
@@ -272,14 +273,10 @@ def _engine(corpus: Corpus, folds: list[Fold], seed: int, work: Path | None) -> 
 
 
 def _held_out_scores(engine: Engine, nodes: dict[str, Node]) -> dict[str, ScoreTable]:
-    folds, names = engine.folds, {node.key: name for name, node in nodes.items()}
-    # With None, the bar shows only on a terminal.
-    with tqdm(
-        total=len(names) * len(folds), leave=False, disable=not log.isEnabledFor(logging.INFO) or None
-    ) as bar:
-
-        def show(node: Node, fold: int) -> None:
-            bar.set_description(f"{names[node.key]}, fold {fold + 1} of {len(folds)}", refresh=False)
-            bar.update()
-
-        return dict(zip(nodes, engine.scores(list(nodes.values()), show), strict=True))
+    names = {node.key: name for name, node in nodes.items()}
+    with doing() as say:
+        tables = engine.scores(
+            list(nodes.values()),
+            lambda node, fold: say(f"{names[node.key]}, fold {fold + 1} of {len(engine.folds)}"),
+        )
+    return dict(zip(nodes, tables, strict=True))

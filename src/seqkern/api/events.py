@@ -12,6 +12,7 @@ import pandas as pd
 from seqkern.api.detecting import followed
 from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import command_line, log, say_notes, some_sorted
+from seqkern.core.progress import doing
 from seqkern.core.protocols import Protocol
 from seqkern.core.records import Array
 from seqkern.core.schema import unknown, validate
@@ -69,7 +70,8 @@ def train_events(
     for name in (settings or {}).keys() - model.get_params().keys():
         raise SeqkernError(f"--set: {unknown('parameter', name, model.get_params())}")
     log.info("Training on %s recordings", f"{len(data.corpus):,}")
-    return model.set_params(**settings or {}).fit(data)
+    with doing("Training"):
+        return model.set_params(**settings or {}).fit(data)
 
 
 def evaluate_events(
@@ -161,4 +163,9 @@ def _found(
         found = [event for _, events in followed(model, data.blocks(row), reject=reject) for event in events]
         return pd.DataFrame([event for event in found if event["label"] is not None], columns=COLUMNS[1:])
 
-    return dict(zip(rows.tolist(), thread_map(find, rows.tolist()), strict=True))
+    tables = {}
+    with doing() as say:
+        for row, table in zip(rows.tolist(), thread_map(find, rows.tolist()), strict=True):
+            tables[row] = table
+            say(f"Detecting: {len(tables):,} of {len(rows):,} recordings")
+    return tables

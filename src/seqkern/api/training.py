@@ -8,6 +8,7 @@ from seqkern.core import registry
 from seqkern.core.errors import SeqkernError
 from seqkern.core.keys import file_states
 from seqkern.core.messages import log, say_notes
+from seqkern.core.progress import doing
 from seqkern.core.protocols import Metric
 from seqkern.core.tasks import Classification
 from seqkern.data.adapting import for_adapting
@@ -154,9 +155,8 @@ def train(
     named = positive_class(labels, positive, sensitivity) if positive is not None or sensitivity else None
     shared: dict[str, Any] = {"sample_rate": corpus.sample_rate, "random_state": seed}
     if targets:
-        model: Any = RegressionModel(described, **shared).fit(
-            for_adapting(corpus, adapt) if adapt else corpus
-        )
+        model: Any = RegressionModel(described, **shared)
+        data: list[Any] = [for_adapting(corpus, adapt) if adapt else corpus]
     else:
         model = Model(
             described,
@@ -166,7 +166,9 @@ def train(
             sensitivity=sensitivity,
             **shared,
         )
-        model.fit(corpus, labels)
+        data = [corpus, labels]
+    with doing("Training"):
+        model.fit(*data)
     model.about_["method"] = name
     if out is not None:
         save_model(model, out)

@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import Fold, inner_folds
+from seqkern.core.progress import doing
 from seqkern.core.records import Array, Utterance, anonymous, identified, take
 from seqkern.core.tasks import task_of
 from seqkern.engine.nodes import INNER_FOLDS, Node, Stage
@@ -26,6 +27,8 @@ from seqkern.methods.foreign import notes_of, scores_of
 
 # Seconds spent so far, by stage. `once` is for the steps that all folds share.
 Seconds: TypeAlias = dict[str, float]
+# Told of each node and fold before the work on it.
+_Starting: TypeAlias = Callable[[Node, int], object]
 # With this many training sequences, one inner fold is enough.
 _MANY = 2500
 
@@ -89,7 +92,7 @@ class Engine:
         self._fold_rates: dict[tuple[str, int], int] = {}
 
     def run(
-        self, nodes: Iterable[Node], shard: int = 0, n_shards: int = 1
+        self, nodes: Iterable[Node], shard: int = 0, n_shards: int = 1, starting: _Starting | None = None
     ) -> Iterator[tuple[Node, int, Output]]:
         """Each node's output on each fold of this shard, in an order that computes what they share only once."""
         for _, group in groupby(sorted(nodes, key=_order), key=lambda node: _order(node)[0]):
@@ -98,19 +101,17 @@ class Engine:
                 self._resumable = {}
                 for node in family:
                     if not self.is_done(node, fold):
+                        if starting:
+                            starting(node, fold)
                         yield node, fold, self.output(node, fold)
 
-    def scores(
-        self, nodes: Sequence[Node], progress: Callable[[Node, int], object] | None = None
-    ) -> list[ScoreTable]:
+    def scores(self, nodes: Sequence[Node], starting: _Starting | None = None) -> list[ScoreTable]:
         """The held-out scores of each classifier's node."""
         outcomes: dict[str, list[Any]] = {node.key: [] for node in nodes}
-        for node, fold, output in self.run({node.key: node for node in nodes}.values()):
+        for node, _, output in self.run({node.key: node for node in nodes}.values(), starting=starting):
             outcomes[node.key].append(
                 (output.outcome or {}) | {"seconds": output.seconds, "notes": output.notes}
             )
-            if progress:
-                progress(node, fold)
         return [ScoreTable.of(outcomes[node.key]) for node in nodes]
 
     def fit(self, node: Node) -> Pipeline:
@@ -153,8 +154,9 @@ class Engine:
             return self._restored(stored, [], anonymous)
         source, n_parts = self._whole(node.parent), self.part_count(node)
         places, started = np.array_split(np.arange(len(source.train)), n_parts)[part], time.perf_counter()
-        estimator = build_step(node.step, self._context).fit(source.train)
-        made, origins = self._transformed(node, estimator, take(source.train, places))
+        with doing(node.step.name):
+            estimator = build_step(node.step, self._context).fit(source.train)
+            made, origins = self._transformed(node, estimator, take(source.train, places))
         seconds = {"once": source.seconds["once"] / n_parts + time.perf_counter() - started}
         output = Output(
             made, source.rows[places][origins], [], seconds, [*source.notes, *notes_of(estimator)], estimator
@@ -230,6 +232,10 @@ class Engine:
 
     def _fit_step(self, node: Node, fold: int) -> Output:
         source = self.output(node.parent, fold)
+        with doing(node.step.name):
+            return self._step_output(node, fold, source)
+
+    def _step_output(self, node: Node, fold: int, source: Output) -> Output:
         y, started = self.labels[source.rows], time.perf_counter()
         estimator, study = self._fitted(node, source, y)
         made = Output([], source.rows, [], {}, [*source.notes, *notes_of(estimator)], estimator)

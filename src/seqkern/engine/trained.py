@@ -12,6 +12,7 @@ from seqkern.core.base import SequenceEstimator
 from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import say_notes
 from seqkern.core.parameters import check_parameters
+from seqkern.core.progress import doing
 from seqkern.core.records import Array, Sequences, Utterance, anonymous
 from seqkern.engine.engine import Engine
 from seqkern.engine.nodes import last_node
@@ -248,7 +249,10 @@ class TrainedMethod(SequenceEstimator):
                 [record for record in side if not record.copy] for side in (features, vectors)
             )
             if self.familiarity_ and labels.ndim == 1:
-                self.novelty_ = learn_novelty(self.pipeline_, features, vectors, labels, held_out, self._seed)
+                with doing("learning to notice unfamiliar input"):
+                    self.novelty_ = learn_novelty(
+                        self.pipeline_, features, vectors, labels, held_out, self._seed
+                    )
         say_notes(self.notes)
         self.audible_: bool | None = corpus.sample_rate is not None
         self.array_rate_ = corpus.array_rate

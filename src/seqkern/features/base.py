@@ -14,6 +14,7 @@ from seqkern.core.errors import SeqkernError
 from seqkern.core.keys import code_key, has_code_key, key_of, named_file_states, texts_in
 from seqkern.core.messages import some
 from seqkern.core.parameters import Count, check_parameters, plain
+from seqkern.core.progress import doing
 from seqkern.core.records import (
     Array,
     Frames,
@@ -206,7 +207,11 @@ class BaseFrontEnd(StatelessTransformer):
             return [analyse(row, records[row]) for row in range(len(records))[clips]]
 
         batches = (thread_map if self.thread_safe else map)(analyse_some, blocks(len(records), _CLIPS_A_TASK))
-        versions = [each for batch in batches for each in batch]
+        versions: list[list[Utterance]] = []
+        with doing() as say:
+            for batch in batches:
+                versions += batch
+                say(f"{len(versions):,} of {len(records):,} recordings")
         rows = np.repeat(np.arange(len(records)), [len(each) for each in versions])
         return [record for each in versions for record in each], rows
 

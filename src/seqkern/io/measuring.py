@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from seqkern.core.errors import SeqkernError
+from seqkern.core.progress import doing
 from seqkern.core.records import Array, Frames, Recording, Utterance
 from seqkern.core.threads import blocks, thread_map
 from seqkern.io import sketches
@@ -40,7 +41,10 @@ def measure_files(rows: list[Row], features: Features | None = None) -> None:
         for (path, channel), own in files[block]:
             _scan_file(path, channel, own, features)
 
-    list(thread_map(scan_block, blocks(len(files), _FILES_A_BLOCK)))
+    cuts = blocks(len(files), _FILES_A_BLOCK)
+    with doing() as say:
+        for cut, _ in zip(cuts, thread_map(scan_block, cuts), strict=True):
+            say(f"Reading {cut.stop:,} of {len(files):,} files")
 
 
 def measure_records(records: list[Utterance]) -> list[Row]:
