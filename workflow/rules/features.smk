@@ -16,9 +16,9 @@ rule extract_features:
         "../../envs/seqkern.yaml"
     threads: RESOURCES["threads"]
     resources:
+        **gpu_request("features"),
         mem_mb=RESOURCES["memory_mb"],
         runtime=RESOURCES["minutes"],
-        **gpu_request("features"),
     params:
         job=JOB,
     shell:

@@ -151,7 +151,7 @@ def _pool(
     shares: Array,
     excesses: Array,
 ) -> None:
-    zero = np.float32(0)
+    zero: Any = np.float32(0)
     for k in range(len(dilations)):
         _respond(padded, channels, weights, k, dilations[k], response)
         edge = min(TAPS // 2 * dilations[k], (n_frames - 1) // 3) if inside[k] else 0

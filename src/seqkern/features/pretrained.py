@@ -86,10 +86,10 @@ class PretrainedEncoder:
         bands = (filters.T @ power).clamp(min=1e-10).log10()
         return (bands.clamp(min=bands.max() - 8) + 4) / 4
 
-    def _whisper_states(self, bands: torch.Tensor) -> Sequence[torch.Tensor]:
+    def _whisper_states(self, inputs: torch.Tensor) -> Sequence[torch.Tensor]:
         """Its own `forward` refuses anything shorter than 30 s, so its parts are called here."""
         network, gelu = self.network, torch.nn.functional.gelu
-        state = gelu(network.conv2(gelu(network.conv1(bands[None])))).transpose(1, 2).contiguous()
+        state = gelu(network.conv2(gelu(network.conv1(inputs[None])))).transpose(1, 2).contiguous()
         states = [state + network.embed_positions.weight[: state.shape[1]]]
         for layer in network.layers:
             states.append(layer(states[-1], None))

@@ -20,7 +20,7 @@ def unit_scaling(vectors: Array, standardize: bool) -> tuple[Array, Array]:
     mean = vectors.mean(axis=0, dtype=np.float64)
     # A few rows at a time, so that their deviations stay in the cache.
     parts = (vectors[part] - mean for part in blocks(len(vectors), max(2**16 // len(mean), 1)))
-    variance = sum(np.einsum("ij,ij->j", part, part) for part in parts) / len(vectors)
+    variance: Any = sum(np.einsum("ij,ij->j", part, part) for part in parts) / len(vectors)
     varies = vectors.max(axis=0) > vectors.min(axis=0)
     total = variance * varies.sum() if standardize else variance.sum()
     return mean, np.divide(1, np.sqrt(total), out=np.zeros_like(mean), where=varies)
