@@ -227,17 +227,13 @@ class KernelSum(SequenceEstimator):
     def _standardizes(self, name: str) -> bool:
         return name in self.standardize if isinstance(self.standardize, Sequence) else self.standardize
 
-    def _scaled(self, X: Sequences, name: str) -> Array:
-        vectors, bound = (
-            _view(X, name, len(self.means_[name])),
-            self.bound if self._standardizes(name) else None,
-        )
-        return rescale(vectors, self.means_[name], self.factors_[name], bound)
+    def _scaled(self, X: Sequences, name: str, weight: float = 1.0) -> Array:
+        bound = self.bound and self._standardizes(name) and self.bound * weight
+        vectors = _view(X, name, len(self.means_[name]))
+        return rescale(vectors, self.means_[name], self.factors_[name] * weight, bound or None)
 
     def _rows(self, X: Sequences) -> Array:
-        return np.hstack(
-            [self._scaled(X, name) * np.float32(self.shares_[name] ** 0.5) for name in sorted(self.shares_)]
-        )
+        return np.hstack([self._scaled(X, name, self.shares_[name] ** 0.5) for name in sorted(self.shares_)])
 
     def _by_block(self, X: Sequences, use: Callable[[Array], Any]) -> Iterator[Any]:
         # An empty X still makes one block, so that `_rows` refuses it.

@@ -138,7 +138,7 @@ def _respond(padded: Array, channels: Array, weights: Array, k: int, dilation: i
             response[t] = total
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nnan", "nsz"})
 def _pool(
     padded: Array,
     n_frames: int,
@@ -156,15 +156,15 @@ def _pool(
         _respond(padded, channels, weights, k, dilations[k], response)
         edge = min(TAPS // 2 * dilations[k], (n_frames - 1) // 3) if inside[k] else 0
         first, end = np.int32(edge), np.int32(n_frames - edge)
-        for q in range(0, N_THRESHOLDS, 2):
-            low, high = thresholds[k, q], thresholds[k, q + 1]
-            n_low = n_high = over_low = over_high = zero
-            for t in range(len(response)):
-                value = response[t] if first <= np.int32(t) < end else low
-                n_low += np.float32(value > low)
-                n_high += np.float32(value > high)
-                over_low += max(value - low, zero)
-                over_high += max(value - high, zero)
-            at = k * N_THRESHOLDS + q
-            shares[at], shares[at + 1] = n_low / (end - first), n_high / (end - first)
-            excesses[at], excesses[at + 1] = over_low / max(n_low, 1), over_high / max(n_high, 1)
+        a, b, c, d = thresholds[k, 0], thresholds[k, 1], thresholds[k, 2], thresholds[k, 3]
+        n_a = n_b = n_c = n_d = over_a = over_b = over_c = over_d = zero
+        for t in range(len(response)):
+            # Nothing passes the lowest threshold itself.
+            x = response[t] if first <= np.int32(t) < end else a
+            n_a, over_a = n_a + np.float32(x > a), over_a + max(x - a, zero)
+            n_b, over_b = n_b + np.float32(x > b), over_b + max(x - b, zero)
+            n_c, over_c = n_c + np.float32(x > c), over_c + max(x - c, zero)
+            n_d, over_d = n_d + np.float32(x > d), over_d + max(x - d, zero)
+        for q, (count, over) in enumerate(((n_a, over_a), (n_b, over_b), (n_c, over_c), (n_d, over_d))):
+            shares[k * N_THRESHOLDS + q] = count / np.float32(end - first)
+            excesses[k * N_THRESHOLDS + q] = over / max(count, np.float32(1))

@@ -1,6 +1,7 @@
 """Quantiles of a series' intervals, under a Laplacian kernel."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import pairwise
 from typing import Any, Self
 
@@ -24,7 +25,7 @@ DEPTH, VALUES_A_QUANTILE = 6, 4
 SHORTEST, LONGEST, MOST_VALUES = 8, 512, 2048
 # A series' length counts as this many quantiles.
 LENGTH_WEIGHT = 8
-_SEQUENCES_A_TASK = 64
+_SEQUENCES_A_TASK = 128
 
 
 class IntervalQuantiles(SequenceTransformer):
@@ -123,12 +124,16 @@ def _intervals(length: int) -> Iterator[slice]:
 
 def _interval_quantiles(values: Array) -> Array:
     """Along the last axis. Every second one is taken about the mean, so that some ignore the level."""
-    length = values.shape[-1]
-    count = 1 + (length - 1) // VALUES_A_QUANTILE
-    places = np.linspace(0, length - 1, count).round().astype(int) if count > 1 else [length // 2]
-    quantiles = np.sort(values)[..., places]
-    quantiles[..., 1::2] -= values.mean(axis=-1, keepdims=True)
+    quantiles = np.sort(values)[..., _places(values.shape[-1])]
+    if quantiles.shape[-1] > 1:
+        quantiles[..., 1::2] -= values.mean(axis=-1, keepdims=True)
     return quantiles
+
+
+@cache
+def _places(length: int) -> Array:
+    count = 1 + (length - 1) // VALUES_A_QUANTILE
+    return np.linspace(0, length - 1, count).round().astype(int) if count > 1 else np.array([length // 2])
 
 
 @njit(cache=True, nogil=True)

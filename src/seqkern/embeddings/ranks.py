@@ -18,9 +18,12 @@ def rank_thresholds(vectors: Array) -> Array:
 def ranks(vectors: Array, thresholds: Array) -> Array:
     """Each value's rank as uint8: two for every threshold below it, and one for every equal one."""
     counts = np.zeros(vectors.shape, np.uint8)
-    for i in range(len(vectors)):
-        values, row = vectors[i], counts[i]
-        for level in thresholds:
-            for j in range(len(values)):
-                row[j] += np.uint8(values[j] > level[j]) + np.uint8(values[j] >= level[j])
+    # A few columns at a time, so that their thresholds stay in the cache.
+    for start in range(0, vectors.shape[1], 256):
+        first, end = np.uint64(start), np.uint64(min(start + 256, vectors.shape[1]))
+        for i in range(len(vectors)):
+            for level in range(len(thresholds)):
+                for j in range(first, end):
+                    value, threshold = vectors[i, j], thresholds[level, j]
+                    counts[i, j] += np.uint8(value > threshold) + np.uint8(value >= threshold)
     return counts

@@ -48,6 +48,8 @@ _FISHER_INPUTS: dict[str, Callable[[Array], Array]] = {
 MAX_TRAINING_VALUES = 10_000_000
 # For more sequences than this, the vectors get shorter, so that they take no more memory.
 MOST_AT_FULL_SIZE = 14_000
+# Short sequences are embedded more at a time, where that leaves enough tasks to share among threads.
+FRAMES_A_TASK, LEAST_TASKS = 16_000, 4
 COVARIANCE_AXES, COVARIANCE_FLOOR = 48, 0.05
 LEVEL_STEPS = 16
 
@@ -146,9 +148,9 @@ class Views(SequenceTransformer):
     def transform(self, X: Sequences) -> Any:
         check_is_fitted(self)
         arrays, levels = frame_arrays(X, self.preparation_.n_features_in_), [r.level for r in records_of(X)]
-        parts = thread_map(
-            lambda some: self._embed(arrays[some], levels[some]), blocks(len(arrays), SEQUENCES_A_TASK)
-        )
+        n_fitting = FRAMES_A_TASK * len(arrays) // sum(map(len, arrays))
+        size = max(min(n_fitting, -(-len(arrays) // LEAST_TASKS), 4 * SEQUENCES_A_TASK), SEQUENCES_A_TASK)
+        parts = thread_map(lambda some: self._embed(arrays[some], levels[some]), blocks(len(arrays), size))
         return with_data(X, [views for part in parts for views in part], "parts")
 
     def _fit_fisher(self, view: str, tamed: list[Array], moving: list[Array], size: float) -> list[Any]:
