@@ -1,11 +1,12 @@
 """`auto` or another method, trained on clean recordings, on spoiled recordings of speakers that it has not heard.
 
-    python -m benchmarks.noise [--method NAME] [--with VIEW] [CORPUS...]
+    python -m benchmarks.noise [--method NAME] [--copies N] [--with VIEW] [CORPUS...]
 
 Three folds by speaker, pooled. Each fold's model is what `train` gives. Of FSDD, every third recording is tested.
 """
 
 import argparse
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,13 +25,12 @@ from seqkern.io.tables import write_csv
 MARGINS = {f"margins of {seconds:g} s": margins(seconds) for seconds in (0, 0.05, 0.1, 0.14, 0.2, 1)}
 
 
-def measure(name: str, method: str, added: str | None) -> pd.DataFrame:
+def measure(name: str, method: str, settings: dict[str, Any]) -> pd.DataFrame:
     corpus, rng = seqkern.load_corpus(name), np.random.default_rng(0)
     rate, labels = corpus.sample_rate, corpus.labels
     sounds = [samples_of(record, rate) for record in corpus.sequences()]
     lines = []
     for train, test in make_folds(corpus.table, Protocol(kind="speaker-folds", n_folds=3)):
-        settings = {"views": [*FOR_AUDIO, added]} if added else {}
         model = seqkern.train(corpus.subset(train), method=method, settings=settings, all_rows=True)
         conditions = {"clean": lambda samples, *_: samples} | SEEN | UNSEEN
         conditions["babble 15 dB"] = babble(take(sounds, test), 15)
@@ -58,11 +58,15 @@ def measure(name: str, method: str, added: str | None) -> pd.DataFrame:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--method", default="auto")
+    parser.add_argument("--copies", type=int, help="degraded copies of each training recording")
     parser.add_argument("--with", dest="added", help="a view that `auto` leaves out on audio")
     parser.add_argument("corpora", nargs="*", default=["emodb", "fsdd"])
     asked = parser.parse_args()
+    chosen: dict[str, Any] = {"views": [*FOR_AUDIO, asked.added]} if asked.added else {}
+    chosen |= {} if asked.copies is None else {"n_copies": asked.copies}
+    variant = f"_{asked.method}" * (asked.method != "auto") + f"_with_{asked.added}" * bool(asked.added)
+    variant += f"_copies_{asked.copies}" * (asked.copies is not None)
     for corpus_name in asked.corpora:
-        table = measure(corpus_name, asked.method, asked.added)
-        variant = f"_{asked.method}" * (asked.method != "auto") + f"_with_{asked.added}" * bool(asked.added)
+        table = measure(corpus_name, asked.method, chosen)
         write_csv(table, RESULTS / f"noise_{corpus_name}{variant}.csv")
         print(table.to_string(index=False), flush=True)

@@ -1,5 +1,6 @@
 """Timing commands as users run them."""
 
+import os
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -25,9 +26,19 @@ class Run:
     error: str
 
 
-def timed(*command: str | Path, folder: Path | None = None, check: bool = True) -> Run:
+def timed(
+    *command: str | Path,
+    folder: Path | None = None,
+    check: bool = True,
+    environment: dict[str, str] | None = None,
+) -> Run:
     launched = subprocess.run(
-        [sys.executable, "-c", _LAUNCHER, *command], cwd=folder, capture_output=True, text=True, check=True
+        [sys.executable, "-c", _LAUNCHER, *command],
+        cwd=folder,
+        env=os.environ | (environment or {}),
+        capture_output=True,
+        text=True,
+        check=True,
     )
     status, seconds, peak_kb = map(float, launched.stdout.split())
     message = launched.stderr.strip().rpartition("error: ")[2]

@@ -1,58 +1,82 @@
-"""`auto` beside aeon's MultiRocket and MiniRocket: `python -m benchmarks.rockets [SET...]`. Needs the `bench` extra.
+"""`auto` beside release 0.1.0's, and aeon's MultiRocket and MiniRocket: `python -m benchmarks.rockets [SET...]`.
 
-Each is fitted on a set's training file and predicts its test file, once compiled and on the same threads. The sets
-are those whose series have one length, since the peers take no others.
+It needs the `bench` extra. Each is fitted on a set's training file and predicts its test file, once compiled and on
+all threads. The sets are those whose series have one length, since the peers take no others.
 """
 
+import json
+import os
+import subprocess
 import sys
-import time
-from typing import Any
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from aeon.classification.convolution_based import MiniRocketClassifier, MultiRocketClassifier
 
 import seqkern
 from benchmarks.inputs import development_folder
 from benchmarks.processes import RESULTS
+from benchmarks.releases import CURRENT, sources
 from seqkern.core.arrays import frame_arrays
 from seqkern.core.threads import thread_count
 from seqkern.io.tables import read_csv, write_csv
 
-PEERS = {"MultiRocket": MultiRocketClassifier, "MiniRocket": MiniRocketClassifier}
+# It runs under either release, so it uses only what both have.
+_RUNNER = """
+import json, sys, time
+import numpy as np
 
+method, threads, *files = sys.argv[1:]
 
-def predictions(method: str, train: Any, labels: Any, test: Any) -> Any:
+def predictions(train, labels, test):
     if method == "auto":
-        pipeline = seqkern.make_method("auto", metric="accuracy", class_weight=None)
-        return pipeline.fit([*map(seqkern.Frames, train)], labels).predict([*map(seqkern.Frames, test)])
-    return PEERS[method](n_jobs=thread_count(), random_state=0).fit(train.mT, labels).predict(test.mT)
+        import seqkern
+        return seqkern.make_method("auto").fit(list(train), labels).predict(list(test))
+    from aeon.classification import convolution_based
+    peer = getattr(convolution_based, f"{method}Classifier")(n_jobs=int(threads), random_state=0)
+    return peer.fit(train.mT, labels).predict(test.mT)
+
+for file in files:
+    X, y, tested = np.load(file).values()
+    predictions(X[:8], np.arange(8) % 2, X[:2])  # Compiles.
+    started = time.perf_counter()
+    answers = predictions(X[~tested], y[~tested], X[tested])
+    print(json.dumps([round(time.perf_counter() - started, 2), round(100 * np.mean(answers == y[tested]), 1)]))
+"""
 
 
-def measure(name: str) -> dict[str, Any] | None:
-    corpus = seqkern.load_corpus(development_folder("series") / name)
-    arrays, tested = frame_arrays(corpus.sequences()), (corpus.table["split"] == "test").to_numpy()
-    if len({len(frames) for frames in arrays}) > 1:
-        return None
-    X, y = np.array(arrays), corpus.labels
-    row: dict[str, Any] = {"dataset": name, "n": len(X), "length": X.shape[1], "channels": X.shape[2]}
-    for method in ["auto", *PEERS]:
-        predictions(method, X[:8], np.arange(8) % 2, X[:2])  # Compiles.
-        started = time.perf_counter()
-        answers = predictions(method, X[~tested], y[~tested], X[tested])
-        row[f"{method} seconds"] = round(time.perf_counter() - started, 2)
-        row[method] = round(100 * np.mean(answers == y[tested]), 1)
-    return row
+def of_one_length(names: list[str], folder: Path) -> list[Path]:
+    for name in names:
+        corpus = seqkern.load_corpus(development_folder("series") / name)
+        arrays, tested = frame_arrays(corpus.sequences()), (corpus.table["split"] == "test").to_numpy()
+        if len({len(frames) for frames in arrays}) == 1:
+            np.savez(folder / name, np.array(arrays, float), corpus.labels.astype(str), tested)
+    return sorted(folder.iterdir())
+
+
+def main(names: list[str]) -> None:
+    with tempfile.TemporaryDirectory() as scratch, sources() as releases:
+        files = of_one_length(names, Path(scratch))
+        table = pd.DataFrame({"dataset": [file.stem for file in files]})
+        methods = {
+            "auto" if name == CURRENT else f"auto {name}": ("auto", own) for name, own in releases.items()
+        }
+        methods |= {peer: (peer, {}) for peer in ("MultiRocket", "MiniRocket")}
+        for name, (method, environment) in methods.items():
+            command = [sys.executable, "-c", _RUNNER, method, str(thread_count()), *files]
+            printed = subprocess.check_output(command, env=os.environ | environment, text=True)
+            table[[f"{name} seconds", name]] = list(map(json.loads, printed.splitlines()))
+    write_csv(table, RESULTS / "rockets.csv")
+    print(table.to_string(index=False))
+    for name in methods:
+        seconds = table[f"{name} seconds"]
+        ratios = seconds / table["auto seconds"]
+        print(
+            f"{name}: mean accuracy {table[name].mean():.1f}, in {seconds.sum():.1f} s. Its time over auto's is "
+            f"{ratios.median():.2f} at the median, and from {ratios.min():.2f} to {ratios.max():.2f}."
+        )
 
 
 if __name__ == "__main__":
-    names = sys.argv[1:] or read_csv(development_folder("series") / "published.csv")["dataset"]
-    table = pd.DataFrame(filter(None, map(measure, names)))
-    write_csv(table, RESULTS / "rockets.csv")
-    print(table.to_string(index=False))
-    for method in ["auto", *PEERS]:
-        seconds, ratios = table[f"{method} seconds"], table[f"{method} seconds"] / table["auto seconds"]
-        print(
-            f"{method}: mean accuracy {table[method].mean():.1f}, {seconds.sum():.1f} s in all; "
-            f"its time over auto's is {ratios.median():.1f} at the median ({ratios.min():.1f} to {ratios.max():.1f})"
-        )
+    main(sys.argv[1:] or list(read_csv(development_folder("series") / "published.csv")["dataset"]))

@@ -10,7 +10,6 @@ import pandas as pd
 
 from benchmarks.processes import RESULTS, SEQKERN, Run, timed
 from seqkern.data.datasets.demo import write_letters
-from seqkern.data.loading import load_corpus
 from seqkern.io.tables import write_csv
 
 Timings = Iterator[tuple[str, Run]]
@@ -43,21 +42,8 @@ def isolet(folder: Path) -> Timings:
     )
 
 
-def commands(folder: Path) -> Timings:
-    model = folder / "emodb.seqkern"
-    timed(SEQKERN, "train", "demo-emotions", "--out", model)  # Compiles.
-    corpus = load_corpus("emodb")
-    yield "seqkern --help", timed(SEQKERN, "--help")
-    yield "seqkern train emodb, once compiled", timed(SEQKERN, "train", "emodb", "--out", model)
-    yield "seqkern predict, one recording", timed(SEQKERN, "predict", model, corpus.table["path"][0])
-    yield (
-        f"seqkern predict, EmoDB's {corpus.table['duration'].sum():,.0f} s",
-        timed(SEQKERN, "predict", model, "emodb"),
-    )
-
-
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["papers", "demo", "isolet", "commands"]:
+    for name in sys.argv[1:] or ["papers", "demo", "isolet"]:
         with tempfile.TemporaryDirectory() as scratch:
             # Nothing is compiled, unpacked, aligned or synthesised yet.
             os.environ.update(NUMBA_CACHE_DIR=f"{scratch}/numba", SEQKERN_CACHE=f"{scratch}/cache")

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import Field
 
 from seqkern.core.errors import SeqkernError, blaming
-from seqkern.core.parameters import Count
+from seqkern.core.parameters import Count, Whole
 from seqkern.core.records import Array, Sequences, Waveform
 from seqkern.features.base import BaseFrontEnd
 from seqkern.features.trimming import trim_and_level
@@ -37,6 +37,9 @@ class EncoderStatistics(BaseFrontEnd):
     precision : {"auto", "float32", "bfloat16"}, default="auto"
         What a CPU multiplies in. "auto" is bfloat16, which is about three times as fast, where the processor has
         instructions for it. Each clip is encoded alone, so its result never depends on the others.
+    n_copies : int, default=0
+        How many degraded copies of each recording a method trains on as well, as in `Descriptors`. One doubles the
+        work, and helps where new recordings may be noisier than the training data.
     sample_rate : int, optional
         The rate at which audio is analysed, and that of plain arrays, in Hz. By default it is the lowest
         rate among the training recordings, or 16,000 if that is lower.
@@ -63,11 +66,13 @@ class EncoderStatistics(BaseFrontEnd):
         *,
         layers: Annotated[Sequence[Count], Field(min_length=1)] | None = None,
         precision: Literal["auto", "float32", "bfloat16"] = "auto",
+        n_copies: Whole = 0,
         sample_rate: Count | None = None,
     ) -> None:
         self.encoder = encoder
         self.layers = layers
         self.precision = precision
+        self.n_copies = n_copies
         self.sample_rate = sample_rate
 
     def source_files(self) -> list[str]:
