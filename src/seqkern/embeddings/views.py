@@ -1,7 +1,8 @@
 """The embedding of `auto`: several vectors a sequence, one for each kernel."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -127,8 +128,7 @@ class Views(SequenceTransformer):
 
         self.preparation_ = FramePreparation(compress=is_series, random_state=self._seed).fit(sample)
         plain, tamed = self.preparation_.both_forms(sample)
-        self.scaling_ = Standardize()
-        moving = self.scaling_.fit_transform(_with_deltas(tamed))
+        self.scaling_, moving = _learn_scaling("fisher", tamed)
         self.axes_ = _principal_axes(moving) if "covariance" in self.views_ else None
         self.fishers_ = {
             view: self._fit_fisher(view, tamed, moving, size)
@@ -153,13 +153,8 @@ class Views(SequenceTransformer):
         parts = thread_map(lambda some: self._embed(arrays[some], levels[some]), blocks(len(arrays), size))
         return with_data(X, [views for part in parts for views in part], "parts")
 
-    def _fit_fisher(self, view: str, tamed: list[Array], moving: list[Array], size: float) -> list[Any]:
-        scaling = self.scaling_ if view == "fisher" else Standardize()
-        own = (
-            moving
-            if view == "fisher"
-            else scaling.fit_transform(_with_deltas(map(_FISHER_INPUTS[view], tamed)))
-        )
+    def _fit_fisher(self, view: str, tamed: list[Array], moving: list[Batch], size: float) -> list[Any]:
+        scaling, own = (self.scaling_, moving) if view == "fisher" else _learn_scaling(view, tamed)
         fisher = SubspaceFisherVectors(
             math.ceil(size * self.n_subspaces / (1 if view == "fisher" else 2)),
             n_features=self.n_features,
@@ -168,16 +163,16 @@ class Views(SequenceTransformer):
             time=self.time,
             random_state=None if self._seed is None else self._seed + list(_FISHER_INPUTS).index(view),
         )
-        return [scaling, fisher.fit(own)]
+        return [scaling, fisher.fit([frames for batch in own for frames in batch])]
 
     def _embed(self, arrays: list[Array], levels: list[Any]) -> list[dict[str, Array]]:
         # What treats each frame alone gets them all in one piece, since every call costs a turn at the interpreter.
         batch = Batch.of(arrays)
         plain, tamed = (batch.split(form) for [form] in self.preparation_.both_forms([batch.values]))
-        moving = _scaled(self.scaling_, tamed)
+        moving = _scaled(self.scaling_, _with_deltas("fisher", tamed))
         views: dict[str, Any] = {}
         for view, (scaling, fisher) in self.fishers_.items():
-            own = moving if view == "fisher" else _scaled(scaling, map(_FISHER_INPUTS[view], tamed))
+            own = moving if view == "fisher" else _scaled(scaling, _with_deltas(view, tamed))
             views[view] = fisher.embed(own)
         if self.axes_ is not None:
             times = np.concatenate([relative_time(length) for length in moving.lengths])
@@ -195,19 +190,27 @@ class Views(SequenceTransformer):
         return by_sequence(views)
 
 
-def _with_deltas(arrays: Iterable[Array]) -> list[Array]:
-    return [with_deltas(frames, 2) for frames in arrays]
+def _with_deltas(view: str, arrays: list[Array]) -> Batch:
+    return Batch.of([with_deltas(_FISHER_INPUTS[view](frames), 2) for frames in arrays])
 
 
-def _scaled(scaling: Standardize, arrays: Iterable[Array]) -> Batch:
-    batch = Batch.of(_with_deltas(arrays))
+def _scaled(scaling: Standardize, batch: Batch) -> Batch:
     return Batch(scaling.transform([batch.values])[0], batch.offsets)
 
 
-def _principal_axes(arrays: list[Array]) -> Array:
-    frames = np.concatenate(arrays)
+def _learn_scaling(view: str, arrays: list[Array]) -> tuple[Standardize, list[Batch]]:
+    """The scaling of a Fisher view's frames, and those frames."""
+    batches = list(
+        thread_map(lambda some: _with_deltas(view, arrays[some]), blocks(len(arrays), SEQUENCES_A_TASK))
+    )
+    scaling = Standardize().fit([batch.values for batch in batches])
+    return scaling, list(thread_map(partial(_scaled, scaling), batches))
+
+
+def _principal_axes(batches: list[Batch]) -> Array:
+    moments = sum(thread_map(lambda batch: (batch.values.T @ batch.values).astype(float), batches))
     with one_blas_thread():
-        return np.ascontiguousarray(np.linalg.eigh(frames.T @ frames)[1][:, -COVARIANCE_AXES:])
+        return np.linalg.eigh(moments)[1][:, -COVARIANCE_AXES:].astype(np.float32, order="C")
 
 
 def _bumps(levels: Array, steps: Array) -> Array:

@@ -8,6 +8,7 @@ from scipy.special import log_softmax, softmax
 
 from seqkern.core.records import Array
 from seqkern.core.tasks import Classification
+from seqkern.core.threads import one_blas_thread
 from seqkern.evaluation.pools import Pools, for_sizes, singleness
 
 COVERAGE = 0.9
@@ -109,7 +110,8 @@ def _fit_offsets(scores: Array, targets: Array, task: Classification) -> Array:
         cross_entropy = -weights @ (wanted * log_probabilities).sum(axis=1)
         return cross_entropy + _OFFSET_PULL * values @ values / 2, gradient
 
-    return scale * minimize(loss, np.zeros(1 + scores.shape[1]), jac=True, method="L-BFGS-B").x[1:]
+    with one_blas_thread():
+        return scale * minimize(loss, np.zeros(1 + scores.shape[1]), jac=True, method="L-BFGS-B").x[1:]
 
 
 def fit_temperature(scores: Array, targets: Array, task: Classification) -> list[float]:
@@ -138,7 +140,8 @@ def fit_temperature(scores: Array, targets: Array, task: Classification) -> list
         loss = -weights @ (wanted * log_probabilities).sum(axis=1) + pull * shape[1] ** 2
         return loss, np.array([slopes.sum(), np.exp(shape[1]) * (slopes * logs).sum() + 2 * pull * shape[1]])
 
-    sharpness, log_power = minimize(cross_entropy, [0.0, 0.0], jac=True, bounds=[(-6, 10), (-1, 0.5)]).x
+    with one_blas_thread():  # Waking BLAS's threads for each tiny step would take longer than the search.
+        sharpness, log_power = minimize(cross_entropy, [0.0, 0.0], jac=True, bounds=[(-6, 10), (-1, 0.5)]).x
     return [scale * float(np.exp(-sharpness / np.exp(log_power))), float(np.exp(log_power))]
 
 
