@@ -107,6 +107,15 @@ def test_clips_are_encoded_once_unless_their_cache_is_damaged(tmp_path, monkeypa
     np.testing.assert_array_equal(step.transform(tones([200]))[0]["layer2"], first["layer2"])
 
 
+@pytest.mark.parametrize(("n_recordings", "spacing"), [(20, 1), (400, 3), (2000, 4)])
+def test_fewer_recordings_of_a_large_corpus_get_a_degraded_copy(n_recordings, spacing, tmp_path):
+    tiny_encoder("whisper", tmp_path)
+    step, sounds = EncoderStatistics(str(tmp_path)), tones(range(100, 100 + n_recordings))
+    records, _ = step.fit(sounds).transform_with_copies(sounds[:60])
+    n_copies = sum(record.copy for record in records)
+    assert n_copies == pytest.approx((len(records) - n_copies) / spacing, rel=0.4)
+
+
 def test_a_saved_model_predicts_and_refuses_other_weights(tmp_path):
     folder = tmp_path / "whisper"
     tiny_encoder("whisper", folder)

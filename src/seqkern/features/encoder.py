@@ -19,6 +19,8 @@ from seqkern.features.trimming import trim_and_level
 from seqkern.io import audio
 
 ENCODER_RATE = 16000
+# A few degraded copies bring most of the gain under noise that a copy of every recording does.
+_ENOUGH_COPIED, _WIDEST_SPACING = 150, 4
 
 
 class EncoderStatistics(BaseFrontEnd):
@@ -37,9 +39,9 @@ class EncoderStatistics(BaseFrontEnd):
     precision : {"auto", "float32", "bfloat16"}, default="auto"
         What a CPU multiplies in. "auto" is bfloat16, which is about three times as fast, where the processor has
         instructions for it. Each clip is encoded alone, so its result never depends on the others.
-    n_copies : int, default=0
-        How many degraded copies of each recording a method trains on as well, as in `Descriptors`. One doubles the
-        work, and helps where new recordings may be noisier than the training data.
+    n_copies : int, default=1
+        How many degraded copies of a recording a method trains on as well, as in `Descriptors`. Since encoding is
+        slow, only about 150 recordings get any, or a quarter of them where that is more.
     sample_rate : int, optional
         The rate at which audio is analysed, and that of plain arrays, in Hz. By default it is the lowest
         rate among the training recordings, or 16,000 if that is lower.
@@ -66,7 +68,7 @@ class EncoderStatistics(BaseFrontEnd):
         *,
         layers: Annotated[Sequence[Count], Field(min_length=1)] | None = None,
         precision: Literal["auto", "float32", "bfloat16"] = "auto",
-        n_copies: Whole = 0,
+        n_copies: Whole = 1,
         sample_rate: Count | None = None,
     ) -> None:
         self.encoder = encoder
@@ -80,6 +82,7 @@ class EncoderStatistics(BaseFrontEnd):
 
     def fit(self, X: Sequences, y: Any = None) -> Self:
         super().fit(X)
+        self.copy_every_ = max(self.copy_every_, min(-(-len(X) // _ENOUGH_COPIED), _WIDEST_SPACING))
         self.digest_ = _digest(_locate(self.encoder))
         return self
 

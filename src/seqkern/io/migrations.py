@@ -43,7 +43,7 @@ def from_format_1(name: str, params: dict[str, Any], fitted: dict[str, Any]) -> 
 def from_format_2(name: str, params: dict[str, Any], fitted: dict[str, Any]) -> None:
     """Its models have a temperature and no power, and they record neither their training nor held-out scores."""
     if name == "EncoderStatistics":
-        params["precision"] = "float32"
+        params |= {"precision": "float32", "n_copies": 0}
     if name == "Model" and fitted:
         shape = [fitted.pop("temperature_"), 1.0]
         fitted |= {
