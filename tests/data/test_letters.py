@@ -1,6 +1,9 @@
 """The demo corpora, and ISOLET's and AN4's layouts filled with generated letters."""
 
+import json
 import shutil
+from importlib import metadata
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -8,11 +11,13 @@ import pytest
 import soundfile
 
 from seqkern.core.errors import SeqkernError
-from seqkern.data.datasets import alignment
+from seqkern.data.datasets import alignment, an4
 from seqkern.data.datasets.demo import write_letters
 from seqkern.data.loading import load_corpus
 from seqkern.data.options import DataOptions
 from seqkern.io import audio
+
+aligns = pytest.mark.skipif(not find_spec("pocketsphinx"), reason="needs PocketSphinx")
 
 
 def test_demo_letters_are_seeded_and_a_replaced_one_is_noticed(isolated, tmp_path):
@@ -43,6 +48,7 @@ def test_demo_emotions_cross_voices_emotions_and_sentences(isolated):
     assert durations["fear"] < durations["neutral"] < durations["sadness"]
 
 
+@aligns
 def test_isolet_gives_its_e_set_with_the_conventional_split(isolated, tmp_path, monkeypatch):
     folder = tmp_path / "corpora/isolet"
     written = pd.DataFrame(write_letters(folder, 90)).set_index("path")
@@ -71,6 +77,7 @@ def test_isolet_must_be_supplied(isolated, tmp_path):
         load_corpus("isolet-eset", DataOptions(isolet=str(tmp_path)))
 
 
+@aligns
 def test_an_alignment_follows_content_and_not_company(isolated, tmp_path):
     rows = write_letters(tmp_path, 9)
     recordings = [alignment.Transcribed(tmp_path / row["path"], [row["label"]]) for row in rows]
@@ -83,6 +90,7 @@ def test_an_alignment_follows_content_and_not_company(isolated, tmp_path):
     assert alignment.align(recordings[:2], pronunciations) == [forwards[0], []]
 
 
+@aligns
 def test_an4s_layout_is_cut_into_e_set_letters(isolated, tmp_path, sound):
     rows = {row["label"]: row for row in write_letters(tmp_path / "letters", 9)}
     pieces = [soundfile.read(tmp_path / "letters" / rows[letter]["path"])[0] for letter in "CGT"]
@@ -97,3 +105,18 @@ def test_an4s_layout_is_cut_into_e_set_letters(isolated, tmp_path, sound):
     onsets = [rows["C"]["vowel_onset"], rows["T"]["vowel_onset"] + sum(map(len, pieces[:2])) / 16_000]
     np.testing.assert_allclose(corpus.table.vowel_onset, onsets, atol=0.04)
     assert "not the published corpus" in corpus.describe()
+
+
+def test_known_times_need_no_aligner_and_fit_only_their_own_sound(isolated, tmp_path, sound, monkeypatch):
+    recording = sound("an4/wav/an1-msyn-b.wav", 1, 16_000)
+    for name, text in {"an4.dic": "B B IY", "an4_train.transcription": "B (an1-msyn-b)"}.items():
+        (tmp_path / "an4" / name).write_text(text)
+    (tmp_path / "an4/an4_test.transcription").write_text("YES (an2-msyn-b)")
+    key = alignment.question_key(alignment.Transcribed(recording, ["B"]), {"B": ["B IY"]})
+    (tmp_path / "times.json").write_text(json.dumps({key: [["B", 0.2, 0.6, 0.3]]}))
+    monkeypatch.setattr(an4, "KNOWN_TIMES", tmp_path / "times.json")
+    monkeypatch.setattr(alignment, "version", lambda _: metadata.version("not-installed"))
+    assert load_corpus(tmp_path / "an4").table.vowel_onset.tolist() == [0.3]
+    sound("an4/wav/an1-msyn-b.wav", 0.9, 16_000)
+    with pytest.raises(SeqkernError, match="needs PocketSphinx"):
+        load_corpus(tmp_path / "an4")

@@ -36,8 +36,9 @@ def test_fsdd():
     assert (corpus.table.speaker.nunique(), corpus.sample_rate, corpus.synthetic) == (6, 8000, False)
 
 
-def test_an4s_letters_agree_with_another_run_of_the_aligner():
+def test_an4s_letters_agree_with_another_run_of_the_aligner(monkeypatch):
     supplied("an4", "an4.tar*", "an4.zip")
+    monkeypatch.setattr("seqkern.data.datasets.alignment._align_all", None)  # the package has their times
     table = load_corpus("an4-eset").table
     counts = {"B": 135, "C": 88, "D": 115, "E": 287, "G": 131, "P": 113, "T": 235, "V": 75, "Z": 48}
     assert table.label.value_counts().to_dict() == counts

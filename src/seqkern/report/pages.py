@@ -4,6 +4,7 @@ import base64
 import io
 import platform
 import warnings
+from contextlib import suppress
 from importlib import metadata
 from typing import Any
 
@@ -16,8 +17,15 @@ def render(template: str, **values: Any) -> str:
     environment = Environment(
         loader=PackageLoader("seqkern.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    versions = {"Python": platform.python_version()} | {name: metadata.version(name) for name in _LIBRARIES}
-    return environment.get_template(template).render(versions=versions, **values)
+    return environment.get_template(template).render(versions=library_versions(), **values)
+
+
+def library_versions() -> dict[str, str]:
+    versions = {"Python": platform.python_version()}
+    for name in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
 
 
 def inline_png(png: bytes) -> str:

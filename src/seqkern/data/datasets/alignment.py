@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import sys
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,7 +49,9 @@ class Word(NamedTuple):
 
 def align(recordings: list[Transcribed], pronunciations: dict[str, list[str]]) -> list[list[Word]]:
     """Each recording's words, or none where it can't be read or aligned. Results are cached by content."""
-    setting = f"{content_key(__file__, audio.__file__)}-{version('pocketsphinx')}"
+    if not recordings:
+        return []
+    setting = f"{content_key(__file__, audio.__file__)}-{_aligner_version()}"
     folder = cache_folder() / "alignments" / setting
     entries = [_entry(folder, recording, pronunciations) for recording in recordings]
     pairs = zip(recordings, entries, strict=True)
@@ -66,6 +68,27 @@ def align(recordings: list[Transcribed], pronunciations: dict[str, list[str]]) -
         except OSError as error:
             raise unwritable(folder, error) from error
     return [[Word(*word) for word in json.loads(entry.read_bytes())] if entry else [] for entry in entries]
+
+
+def question_key(recording: Transcribed, pronunciations: dict[str, list[str]]) -> str:
+    """A hash of all that the aligner is told, whatever the file's format. Empty if it can't be read."""
+    try:
+        sound = _sound(recording)
+    except (SeqkernError, OSError):
+        return ""
+    words = json.dumps([(word, pronunciations.get(word)) for word in recording.words])
+    return hashlib.sha256(sound + words.encode()).hexdigest()[:16]
+
+
+def _aligner_version() -> str:
+    try:
+        return version("pocketsphinx")
+    except PackageNotFoundError:
+        raise SeqkernError(
+            "Aligning these recordings needs PocketSphinx, which has no ready-made build for this Python. "
+            "Use Python 3.11 or 3.13, or run `pip install pocketsphinx`, which needs a C compiler. "
+            "The published AN4, if it is unaltered, needs neither."
+        ) from None
 
 
 def _entry(folder: Path, recording: Transcribed, pronunciations: dict[str, list[str]]) -> Path | None:
@@ -90,9 +113,13 @@ def _align_all(task: list[tuple[Transcribed, Path]], pronunciations: dict[str, l
         write_text(entry, json.dumps(words))
 
 
-def _align_one(decoder: Any, recording: Transcribed) -> list[Word]:
+def _sound(recording: Transcribed) -> bytes:
     samples = audio.samples_of(Utterance(audio=Recording(str(recording.path))), _SAMPLE_RATE)
-    sound = np.clip(np.rint(samples * 32768), -32768, 32767).astype(np.int16).tobytes()
+    return np.clip(np.rint(samples * 32768), -32768, 32767).astype(np.int16).tobytes()
+
+
+def _align_one(decoder: Any, recording: Transcribed) -> list[Word]:
+    sound = _sound(recording)
 
     def decode() -> None:
         decoder.start_utt()

@@ -1,15 +1,21 @@
-"""The E-set letters that are spelled out in Carnegie Mellon University's AN4, cut out by the aligner."""
+"""The E-set letters that are spelled out in Carnegie Mellon University's AN4, cut out by the aligner.
 
+The published recordings' times come with the package, so that they are the same everywhere and need no aligner.
+They are model-labelled, by PocketSphinx 5.1.1, and `scripts/align_an4.py` makes them again.
+"""
+
+import json
 import re
 from collections import defaultdict
 from pathlib import Path
 
 from seqkern.core.errors import SeqkernError
-from seqkern.data.datasets.alignment import E_SET, Transcribed, align
+from seqkern.data.datasets.alignment import E_SET, Transcribed, Word, align, question_key
 from seqkern.data.datasets.published import Published
 from seqkern.data.listing import Listing, Tree
 from seqkern.io.text import read_lines
 
+KNOWN_TIMES = Path(__file__).with_name("an4_times.json")
 # Utterance, speaker, microphone: an251-fash-b.
 _STEM = re.compile(r"[a-z]+\d+-[a-z0-9]+-b")
 _DICTIONARY = "an4.dic"
@@ -25,20 +31,33 @@ def _text_files(tree: Tree) -> list[Path]:
     return [by_name[name] for name in (_DICTIONARY, *_TRANSCRIPTS) if name in by_name]
 
 
-def _read(tree: Tree) -> Listing:
+def spelled(tree: Tree) -> tuple[list[Transcribed], dict[str, list[str]], list[str]]:
+    """The recordings with an E-set letter, the dictionary, and the names of those that are missing."""
     if len(text_files := _text_files(tree)) < 3:
         raise SeqkernError(f"{tree.root} lacks AN4's etc folder, with {_DICTIONARY} and the transcriptions.")
-    dictionary, found = _pronunciations(text_files[0]), tree.recordings(_STEM)
+    found = tree.recordings(_STEM)
     spoken = {stem: words for file in text_files[1:] for stem, words in _transcripts(file).items()}
     stems = sorted(stem for stem, words in spoken.items() if set(words) & set(E_SET))
+    recordings = [Transcribed(found[stem], spoken[stem]) for stem in stems if stem in found]
+    return recordings, _pronunciations(text_files[0]), [stem for stem in stems if stem not in found]
+
+
+def _alignments(recordings: list[Transcribed], dictionary: dict[str, list[str]]) -> list[list[Word]]:
+    times = json.loads(KNOWN_TIMES.read_bytes())
+    known = [times.get(question_key(recording, dictionary)) for recording in recordings]
+    new = iter(align([each for each, words in zip(recordings, known, strict=True) if not words], dictionary))
+    return [[Word(*word) for word in words] if words else next(new) for words in known]
+
+
+def _read(tree: Tree) -> Listing:
+    recordings, dictionary, missing = spelled(tree)
     listing = tree.listing([], classes="AN4's transcripts", speakers="AN4's file names")
-    listing.sources += map(str, text_files)
-    listing.missing = [stem for stem in stems if stem not in found]
+    listing.sources += map(str, _text_files(tree))
+    listing.missing = missing
     listing.notes.append(
         "Boundaries and vowel onsets are model-labelled, by an aligner that knew the letters."
     )
-    recordings = [Transcribed(found[stem], spoken[stem]) for stem in stems if stem in found]
-    for recording, alignment in zip(recordings, align(recordings, dictionary), strict=True):
+    for recording, alignment in zip(recordings, _alignments(recordings, dictionary), strict=True):
         if not alignment:
             listing.problems.append(f"{recording.path.name}: unreadable, or unlike its transcript.")
             continue
