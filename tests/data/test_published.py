@@ -18,7 +18,7 @@ import soundfile
 
 from seqkern.core.errors import SeqkernError
 from seqkern.data import loading
-from seqkern.data.datasets import emodb, published
+from seqkern.data.datasets import downloading, emodb, published
 from seqkern.data.listing import walk
 from seqkern.data.loading import load_corpus
 from seqkern.data.options import DataOptions
@@ -44,14 +44,18 @@ def original(sound, tmp_path, isolated, monkeypatch):
 
 @pytest.fixture
 def serve(original, monkeypatch):
-    """Gives EmoDB one address for each reply: bytes, bytes with a length to claim, or None for 404."""
+    """Gives EmoDB one address for each reply: bytes, bytes with a length to claim, a status, or a list in turn."""
     replies, requests = [], []
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             requests.append(self.path)
-            if (reply := replies[int(self.path[1:])]) is None:
-                return self.send_error(404)
+            reply = replies[int(self.path[1:])]
+            reply = reply.pop(0) if isinstance(reply, list) else reply
+            if not self.headers["User-Agent"].startswith("seqkern/"):
+                return self.send_error(403)
+            if isinstance(reply, int):
+                return self.send_error(reply)
             body, length = reply if isinstance(reply, tuple) else (reply, len(reply))
             self.send_response(200)
             self.send_header("Content-Length", str(length))
@@ -64,6 +68,7 @@ def serve(original, monkeypatch):
         monkeypatch.setitem(loading.PUBLISHED, "emodb", replace(emodb.EMODB, addresses=addresses))
         return requests
 
+    monkeypatch.setattr(downloading, "PAUSES_IN_SECONDS", (0, 0))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
@@ -118,16 +123,23 @@ def test_recordings_are_verified_by_content(original, sound, monkeypatch, tmp_pa
 
 
 def test_a_download_tries_each_address_and_happens_once(original, serve):
-    requests = serve(None, pack(original).read_bytes())
+    requests = serve(404, pack(original).read_bytes())
     assert load_corpus("emodb").digest == load_corpus("emodb").digest == load_corpus(original).digest
     assert requests == ["/0", "/1"]
+
+
+def test_a_passing_fault_is_tried_three_times_in_all(original, serve):
+    good = pack(original).read_bytes()
+    requests = serve(503, [429, (good[:2000], len(good)), good])
+    assert load_corpus("emodb").digest == load_corpus(original).digest
+    assert requests == ["/0"] * 3 + ["/1"] * 3
 
 
 @pytest.mark.parametrize("fault", ["404", "dropped", "short", "page", "altered"])
 def test_a_bad_download_leaves_nothing_and_the_next_succeeds(original, serve, sound, isolated, fault):
     good = pack(original).read_bytes()
     sound("original/wav/03b02Wb.wav", 0.1)
-    replies = {"404": None, "dropped": (good[:2000], len(good)), "short": good[:2000], "page": b"<html>"}
+    replies = {"404": 404, "dropped": (good[:2000], len(good)), "short": good[:2000], "page": b"<html>"}
     serve((replies | {"altered": pack(original).read_bytes()})[fault])
     with pytest.raises(SeqkernError, match=r"(?s)no copy of EmoDB.*/0 failed.*SEQKERN_DATA.*make demo"):
         load_corpus("emodb")

@@ -109,15 +109,16 @@ def _hashes(listing: Listing) -> dict[str, str]:
 
 
 def _download(corpus: Published, folder: Path) -> None:
-    import pooch
     import requests
+
+    from seqkern.data.datasets.downloading import download
 
     failures = []
     for attempt, address in enumerate(corpus.addresses):
         print(f"Downloading {corpus.title} from {address}", file=sys.stderr)
         archive, contents = folder / "download", folder / f"source{attempt + 1}"
         try:
-            pooch.HTTPDownloader(progressbar=True, chunk_size=2**16)(address, str(archive), None)
+            download(address, archive)
             unpack(archive, contents)
             read_verified(corpus, contents)
         except (requests.RequestException, SeqkernError) as error:
