@@ -1,14 +1,13 @@
 # Every target sets up .venv by itself, with the machine's python3 and pip.
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --constraint envs/constraints.txt
+PIP := $(BIN)/python -m pip install --quiet --prefer-binary --constraint envs/constraints.txt
 PYTEST := $(BIN)/python -m pytest -q --numprocesses 2 --dist loadfile
 ALGORITHMS := $(addprefix tests/,classifiers clustering embeddings features hmm kernels mixtures)
 
 .PHONY: demo test check coverage bench reference leaderboard extras
 
 demo: .venv/.core
-	$(BIN)/snakemake reproduce-all --config corpora=demo
-	@echo "Open results/demo/report.html"
+	$(BIN)/seqkern reproduce --config corpora=demo
 
 test: .venv/.test
 	$(PYTEST)
@@ -38,9 +37,11 @@ reference: .venv/.core
 
 extras: .venv/.pomegranate .venv/.encoder
 
+# Snakemake's immutables has no wheel for Python 3.14. With `true` for a compiler, it installs as plain Python.
 .venv/.core: pyproject.toml envs/constraints.txt
 	test -x $(BIN)/python || python3 -m venv .venv
-	$(PIP) --editable .
+	CC=true $(PIP) --no-cache-dir immutables
+	$(PIP) --editable ".[workflow]"
 	$(BIN)/python -m compileall -q src
 	touch $@
 

@@ -5,31 +5,31 @@ channels:
   - conda-forge
 dependencies:
   - python=3.12
-  - av
-  - filelock
-  - jinja2
-  - joblib
-  - librosa
-  - matplotlib-base
-  - numba
-  - numpy
-  - openpyxl
-  - pandas
+  - av>=14
+  - filelock>=3.13
+  - jinja2>=3.1
+  - joblib>=1.4
+  - librosa>=0.11
+  - matplotlib-base>=3.9
+  - numba>=0.61
+  - numpy>=2.0
+  - openpyxl>=3.1
+  - pandas>=2.2.2
   - pip
-  - platformdirs
-  - pooch
-  - pyarrow
-  - pydantic
-  - pyyaml
-  - requests
-  - rich
-  - scikit-learn
-  - scipy
-  - threadpoolctl
-  - tqdm
-  - typer
+  - platformdirs>=4.0
+  - pooch>=1.8
+  - psutil>=7.2.2
+  - pyarrow>=17
+  - pydantic>=2.11
+  - pyyaml>=6.0
+  - requests>=2.32.2
+  - rich>=13.7
+  - scikit-learn>=1.6
+  - scipy>=1.13
+  - threadpoolctl>=3.5
+  - tqdm>=4.66
+  - typer>=0.26
   - pip:
-      - pocketsphinx>=5.0.4
       - praatio>=6.2
       - snakemake>=9.27,<10
       - soundfile>=0.13

@@ -15,12 +15,15 @@ if [ "$2" = wheel ]; then
   pip wheel --quiet --no-deps "$source"
   source=$(echo seqkern-*.whl)
 fi
-pip install --quiet "$source"
+# Any attempt to compile fails.
+CC=false pip install --quiet --no-cache-dir "$source"
 
 seqkern evaluate "${DATA:-demo-letters}" --out "my results"
 seqkern train "${DATA:-demo-letters}" --out "my model"
 seqkern predict "my model" "${DATA:-demo-letters}" >predictions.csv
 head -3 predictions.csv
-seqkern reproduce --config corpora=demo --quiet all
+# Only on Python 3.14 does this add anything.
+CC=true pip install --quiet --no-cache-dir "snakemake>=9.27,<10"
+seqkern reproduce --config corpora=demo
 test -s results/demo/report.html
 echo "Installed from $2 on $(python --version): all commands ran."

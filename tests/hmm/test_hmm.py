@@ -4,7 +4,6 @@ from itertools import product
 import numba
 import numpy as np
 import pytest
-from hmmlearn import hmm as hmmlearn
 from scipy.special import logsumexp
 from scipy.stats import norm
 from sklearn.exceptions import ConvergenceWarning
@@ -42,13 +41,13 @@ def states(n_mix):
 
 
 def peer(kind, chain, **settings):
-    model = kind(3, n_iter=1, init_params="", **settings)
+    model = getattr(pytest.importorskip("hmmlearn.hmm"), kind)(3, n_iter=1, init_params="", **settings)
     model.startprob_, model.transmat_ = (part.copy() for part in chain)
     return model
 
 
 def gaussian_peer(chain, emissions):
-    model = peer(hmmlearn.GaussianHMM, chain, covars_prior=0)
+    model = peer("GaussianHMM", chain, covars_prior=0)
     model.means_, model.covars_ = emissions.means[:, 0].copy(), emissions.covariances[:, 0].copy()
     return model
 
@@ -69,7 +68,7 @@ def assert_same_inference(ours, theirs, X, tolerance=1e-8):
 def test_discrete_step_scores_and_paths_match_hmmlearn(chain):
     X = strings()
     ours = DiscreteHMM(3, max_iter=1, tol=0, pseudocount=0).fit(X, start=(chain, TABLE))
-    theirs = peer(hmmlearn.CategoricalHMM, chain)
+    theirs = peer("CategoricalHMM", chain)
     theirs.emissionprob_ = TABLE.copy()
     theirs.fit(np.concatenate(X)[:, None], LENGTHS)
     np.testing.assert_allclose(ours.emissionprob_, theirs.emissionprob_, atol=1e-12)
@@ -93,7 +92,7 @@ def test_mixture_step_matches_hmmlearn_and_its_variances_the_formula(chain):
     X, start = frames(), states(2)
     joined = np.concatenate(X)
     ours = GaussianHMM(3, n_mix=2, max_iter=1, tol=0, regularisation=0).fit(X, start=(chain, start))
-    theirs = peer(hmmlearn.GMMHMM, chain, n_mix=2)
+    theirs = peer("GMMHMM", chain, n_mix=2)
     theirs.weights_, theirs.means_, theirs.covars_ = (part.copy() for part in start)
     theirs.fit(joined, LENGTHS)
     np.testing.assert_allclose(ours.weights_, theirs.weights_, atol=1e-9)
