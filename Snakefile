@@ -5,6 +5,7 @@ import sys
 from snakemake.utils import min_version
 
 from seqkern.papers.captions import ILLUSTRATIONS
+from seqkern.papers.ending import Ending
 from seqkern.papers.start import start
 from seqkern.workflow.jobs import CACHE
 
@@ -18,6 +19,15 @@ PLAN = start(config, sys.argv, in_charge=workflow.is_main_process, dry=workflow.
 JOBS = PLAN.jobs
 RESOURCES = dict(PLAN.config)
 RUN = PLAN.folder
+ENDING = Ending(PLAN, workflow)
+
+
+onsuccess:
+    ENDING.succeed()
+
+
+onerror:
+    ENDING.fail(log)
 
 
 include: "workflow/rules/common.smk"

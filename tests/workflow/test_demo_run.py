@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,7 @@ SMALL = {
 LEARNING = {"extract_features", "learn_codebooks", "quantise_frames", "embed_sequences", "train_classifiers"}
 
 
-def snakemake(folder, *arguments, fails=False, config=SMALL):
+def snakemake(folder, *arguments, fails=False, config=SMALL, details=True):
     """Gives Snakemake's output. A `src` folder in `folder` stands in for the installed package."""
     (folder / "test.yaml").write_text(yaml.safe_dump(config))
     finished = subprocess.run(
@@ -35,6 +36,7 @@ def snakemake(folder, *arguments, fails=False, config=SMALL):
             "-m",
             "snakemake",
             *arguments,
+            *["--printshellcmds"] * details,
             "-s",
             ROOT / "Snakefile",
             "--configfile",
@@ -64,7 +66,7 @@ def learning(output):
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     folder = tmp_path_factory.mktemp("a project")
-    snakemake(folder, "reproduce-all")
+    (folder / "printed").write_text(snakemake(folder, "reproduce-all", details=False))
     return folder
 
 
@@ -171,7 +173,18 @@ def test_the_report_opens_offline_in_a_browser(finished, tmp_path, width):
 
 
 def test_a_second_run_does_nothing(project):
-    assert "Nothing to be done" in snakemake(project)
+    printed = snakemake(project, details=False)
+    assert "Nothing to be done" in printed
+    assert "The headline table" in printed
+
+
+def test_a_run_prints_its_stages_the_headline_and_where_the_report_is(finished):
+    printed = (finished / "printed").read_text()
+    assert len(printed.splitlines()) < 40
+    best = pd.read_csv(finished / "results/demo/tables/headline.csv")["uar"].max()
+    for text in ["train classifiers", f"{best:.1f} (", "speech is synthetic", "results/demo/report.html"]:
+        assert text in printed
+    assert "89.49" not in printed, "the paper's figure is for real speech"
 
 
 def states(folder):
@@ -242,7 +255,7 @@ def test_changing_the_decay_reruns_only_what_uses_it(project):
     changed = pd.read_csv(table)["accuracy"] != before
     assert changed[1::2].any()
     assert not changed[::2].any()
-    snakemake(project, "table2")
+    assert "headline" not in snakemake(project, "table2", details=False)
     assert pd.read_csv(table)["accuracy"].equals(before), "going back is not served the newer result"
 
 
@@ -283,6 +296,7 @@ def test_the_leaderboard_joins_the_report(project):
     assert "My board" in (project / "results/demo/report.html").read_text()
 
 
+@pytest.mark.skipif(not find_spec("pocketsphinx"), reason="needs PocketSphinx")
 def test_isolet_replaces_an4_and_a_replaced_recording_is_read_again(tmp_path):
     write_letters(tmp_path / "my isolet", count=90)
     config = {"isolet": "my isolet", "fold_jobs": 1, "feature_jobs": 2}

@@ -30,7 +30,8 @@ def test_reproduce(own_profile, tmp_path):
         [Path(sys.executable).with_name("seqkern"), *arguments], cwd=tmp_path, capture_output=True
     )
     assert ran.returncode == 0
-    assert b"Provided cores: 7" in ran.stderr
+    [log] = (tmp_path / ".snakemake/log").iterdir()
+    assert "Provided cores: 7" in log.read_text()
 
 
 def test_an_unknown_profile_is_named(command, tmp_path):

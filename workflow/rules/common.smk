@@ -2,6 +2,10 @@ import os
 import re
 import sys
 
+from seqkern.workflow.orphans import own_jobs
+
+own_jobs()
+
 # Every job runs on the Python that started the workflow, whose library versions are in its key.
 JOB = [sys.executable, "-m", "seqkern.workflow"]
 

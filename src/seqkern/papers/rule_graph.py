@@ -18,4 +18,4 @@ def trace_rules(spec: dict[str, Any], graph: Path) -> None:
         "corpora=demo",
         "run=traced",
     ]
-    write_text(graph, subprocess.check_output([*snakemake_command(), *arguments], text=True))
+    write_text(graph, subprocess.check_output([*snakemake_command(), *arguments], encoding="utf-8"))

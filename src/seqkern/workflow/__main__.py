@@ -7,6 +7,8 @@ from pathlib import Path
 
 from seqkern.core import registry
 from seqkern.core.errors import SeqkernError
+from seqkern.io.terminal import print_utf8_to_pipes
+from seqkern.workflow.orphans import end_with_owner
 
 
 def run_job(spec_file: str, *arguments: str) -> None:
@@ -27,6 +29,8 @@ def run_job(spec_file: str, *arguments: str) -> None:
 
 
 if __name__ == "__main__":
+    end_with_owner()
+    print_utf8_to_pipes()
     try:
         run_job(*sys.argv[1:])
     except (SeqkernError, OSError) as error:

@@ -5,10 +5,11 @@ import os
 import re
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
-from typing import NoReturn
 
 from seqkern.core.errors import SeqkernError
+from seqkern.core.home import snakemake_variables
 from seqkern.core.messages import log
 
 _PACKAGE = Path(__file__).parents[1]
@@ -21,18 +22,34 @@ def snakemake_command(snakefile: str = "Snakefile") -> list[str]:
     return [sys.executable, "-m", "snakemake", "--snakefile", str(WORKFLOW / snakefile)]
 
 
-def become_snakemake(arguments: list[str]) -> NoReturn:
+def become_snakemake(arguments: list[str]) -> None:
+    """Run it in this process, so that signals reach it and its exit code is ours. Windows has no true `exec`."""
+    _require_snakemake()
+    from snakemake.cli import main
+
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--profile", action="append", default=[])
     asked, others = parser.parse_known_args(arguments)
     profiles = asked.profile or list(filter(None, [os.environ.get("SNAKEMAKE_PROFILE")]))
     own = [profile for profile in profiles if profile != "none"]
     options = profile_options(own) if own else ["--profile=none"] * bool(profiles)
-    os.execv(sys.executable, [*snakemake_command(), *options, *others])
+    # The Snakefile reads the targets and options from here too.
+    sys.argv = ["snakemake", "--snakefile", str(WORKFLOW / "Snakefile"), *options, *others]
+    os.environ.update(snakemake_variables())
+    main()
+
+
+def _require_snakemake() -> None:
+    if not find_spec("snakemake"):
+        raise SeqkernError(
+            "This needs Snakemake, which on Python 3.14 is in the `workflow` extra: pip install '.[workflow]'. "
+            "Without a C compiler, put CC=true in front of that on Linux or macOS, and use Python 3.13 on Windows."
+        )
 
 
 def profile_options(profiles: list[str]) -> list[str]:
     """Snakemake lets a workflow's default profile outrank the user's, so here it goes first among equals."""
+    _require_snakemake()
     files = [WORKFLOW / "profiles/default", *map(_find_profile, profiles)]
     return ["--workflow-profile=none", *(f"--profile={file}" for file in files)]
 
@@ -60,6 +77,7 @@ def run_snakemake(snakefile: str, arguments: list[str], folder: Path) -> None:
         subprocess.Popen(
             [*snakemake_command(snakefile), *arguments],
             cwd=folder,
+            env=os.environ | snakemake_variables(),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,

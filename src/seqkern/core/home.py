@@ -1,0 +1,48 @@
+"""Running without a writable home, as in a container. The package imports this first, so it imports little."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+
+def replace_unwritable_home() -> None:
+    """Point the caches of Numba, Matplotlib and seqkern at a temporary folder, unless the user has placed them."""
+    if caches := _unwritable_caches():
+        with suppress(OSError):  # With no disk to write to, --help should still answer.
+            folder = _private_folder()
+            os.environ.setdefault("NUMBA_CACHE_DIR", str(folder / "numba"))
+            os.environ.setdefault("MPLCONFIGDIR", str(folder / "matplotlib"))
+            os.environ.setdefault("SEQKERN_CACHE", _filled_or_new("seqkern", caches, folder))
+
+
+def snakemake_variables() -> dict[str, str]:
+    """Snakemake's cache has no variable of its own, and the general one would move the encoders' too."""
+    if not (caches := _unwritable_caches()):
+        return {}
+    folder = _private_folder()
+    encoders = os.environ.get("HF_HOME") or _filled_or_new("huggingface", caches, folder)
+    return {"XDG_CACHE_HOME": str(folder), "HF_HOME": encoders}
+
+
+def _unwritable_caches() -> Path | None:
+    caches = Path(os.path.expanduser(os.environ.get("XDG_CACHE_HOME") or "~/.cache"))  # noqa: PTH111
+    nearest = next((folder for folder in (caches, *caches.parents) if os.access(folder, os.F_OK)), caches)
+    is_usable = caches.is_absolute() and os.access(nearest, os.W_OK | os.X_OK)
+    return None if is_usable or os.name != "posix" else caches
+
+
+def _filled_or_new(name: str, caches: Path, stand_in: Path) -> str:
+    """A read-only image may come with its corpora or encoders in the usual place."""
+    return str((caches if os.access(caches / name, os.R_OK) else stand_in) / name)
+
+
+def _private_folder() -> Path:
+    """The same one each time, unless another user could have filled it: Numba runs what it finds there."""
+    import tempfile
+
+    folder = Path(tempfile.gettempdir(), f"seqkern-{os.getuid()}")
+    with suppress(FileExistsError):
+        folder.mkdir(0o700)
+    status = folder.lstat()
+    is_private = status.st_uid == os.getuid() and not status.st_mode & 0o077
+    return folder if is_private else Path(tempfile.mkdtemp(prefix="seqkern-"))
