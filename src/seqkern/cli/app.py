@@ -13,10 +13,12 @@ import typer
 from typer import Argument, Option
 
 import seqkern
+from seqkern.cli.help import GroupedHelp
 from seqkern.cli.options import AllRows, Data, Seed, SeveralData, reads_data, reads_test_data, takes_methods
 from seqkern.core import registry
 from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import command_line, log
+from seqkern.io.terminal import print_utf8_to_pipes
 
 app = typer.Typer(
     help="Classify sequences of different lengths, speech first, with kernel methods.",
@@ -81,13 +83,15 @@ def _before_any_command(
     command_line.set(shlex.join(["seqkern", *sys.argv[1:]]))
 
 
-@app.command()
+@app.command(cls=GroupedHelp, short_help="Show what DATA or a model holds.")
 @reads_data
 def inspect(
     data: Annotated[str, Argument(metavar="DATA", help="Data, as for `evaluate`, or a model's file.")],
     reading: Any,
     plugin: Plugins = None,
-    out: Annotated[Path | None, Option(help="Write the manifest here, and not to standard output.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the manifest here, and not to standard output.")
+    ] = None,
 ) -> None:
     """Show the classes and speakers found in DATA, and write a manifest to edit. Or describe a model."""
     from seqkern.data.loading import load_corpus
@@ -106,7 +110,7 @@ def inspect(
     write_csv(corpus.manifest(out and out.parent), out or sys.stdout)
 
 
-@app.command()
+@app.command(cls=GroupedHelp, short_help="Compare methods on DATA, in the same folds.")
 @reads_data
 @reads_test_data
 @takes_methods
@@ -115,14 +119,16 @@ def evaluate(
     reading: Any,
     test_reading: Any,
     choice: Any,
-    out: Annotated[
-        Path, Option(help="The folder for summary.csv, predictions.csv, folds.csv and report.html.")
-    ],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the tables and report.html.")],
     protocol: Annotated[
         Literal["speaker-folds", "leave-one-speaker-out", "random", "given"] | None,
-        Option(help="By default, one that keeps each known speaker on one side."),
+        Option(
+            metavar="NAME",
+            help="speaker-folds, leave-one-speaker-out, random or given. "
+            "By default, one that keeps each known speaker on one side.",
+        ),
     ] = None,
-    folds: Annotated[int, Option(min=2, help="Folds for speaker-folds and random.")] = 5,
+    folds: Annotated[int, Option(min=2, metavar="N", help="Folds for speaker-folds and random.")] = 5,
     test: Annotated[
         str | None,
         Option(
@@ -144,9 +150,12 @@ def evaluate(
     tolerance: Tolerance = None,
     frame_rate: FrameRate = None,
     seed: Seed = 0,
-    cores: Annotated[int | None, Option(min=1, help="By default, all.")] = None,
+    cores: Annotated[
+        int | None, Option(min=1, metavar="N", help="The cores to use. By default, all.")
+    ] = None,
     profile: Annotated[
-        str | None, Option(help="Run as Snakemake jobs, under a profile's name or folder, or `slurm`.")
+        str | None,
+        Option(metavar="NAME", help="Run as Snakemake jobs, under a profile's name or folder, or `slurm`."),
     ] = None,
 ) -> None:
     """Compare methods on DATA, in the same folds."""
@@ -180,7 +189,7 @@ def evaluate(
     log.info("The report is %s", out / "report.html")
 
 
-@app.command()
+@app.command(cls=GroupedHelp, short_help="Train one method, and save the model.")
 @reads_data
 @takes_methods
 def train(
@@ -219,7 +228,7 @@ def train(
     log.info("The model is %s", out)
 
 
-@app.command()
+@app.command(cls=GroupedHelp, short_help="Print a model's answer for each sequence.")
 @reads_data
 def predict(
     model: ModelFile,
@@ -238,7 +247,7 @@ def predict(
     (print_json if json else print_csv)(prediction_batches(model, data, per=per, reject=reject, **reading))
 
 
-@app.command()
+@app.command(cls=GroupedHelp, short_help="Print a model's scores on labelled DATA.")
 @reads_data
 def score(
     model: ModelFile,
@@ -270,7 +279,7 @@ def score(
     write_csv(pd.concat([result.summary, getattr(result, "breakdown", None)]), sys.stdout)
 
 
-@app.command()
+@app.command(cls=GroupedHelp, short_help="Find events in long recordings, or in a stream.")
 @reads_data
 def detect(
     model: ModelFile,
@@ -280,7 +289,7 @@ def detect(
     reading: Any,
     format: Annotated[
         Literal["audacity", "raven", "textgrid"] | None,
-        Option(help="The kind of label file to write into --out."),
+        Option(metavar="KIND", help="The label files for --out: audacity, raven or textgrid."),
     ] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="A folder for a label file for each recording.")
@@ -312,7 +321,7 @@ def detect(
     print_events(detections(model, data, window, hop, reject, format, out, sample_rate, reading), COLUMNS)
 
 
-@app.command()
+@app.command(cls=GroupedHelp, short_help="Write a model's vector for each sequence.")
 @reads_data
 def embed(
     model: ModelFile,
@@ -327,9 +336,11 @@ def embed(
     log.info("%s has %s vectors of %s numbers", out, *(f"{size:,}" for size in vectors.shape))
 
 
-@app.command()
+@app.command(cls=GroupedHelp, short_help="List the methods, or one's settings.")
 def methods(
-    name: Annotated[str | None, Argument(help="Show this method's steps and settings.")] = None,
+    name: Annotated[
+        str | None, Argument(metavar="[METHOD]", help="Show this method's steps and settings.")
+    ] = None,
 ) -> None:
     """List the methods."""
     from seqkern.cli.describing import describe_methods
@@ -337,9 +348,23 @@ def methods(
     print(describe_methods(name))
 
 
-@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+@app.command(
+    cls=GroupedHelp,
+    short_help="Reproduce the two papers into ./results.",
+    options_metavar="[TARGET...] [SNAKEMAKE'S OPTIONS]",
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+)
 def reproduce(context: typer.Context) -> None:
-    """Reproduce the papers into ./results. Takes Snakemake's arguments, such as --config corpora=demo."""
+    """Reproduce the two papers into ./results. All arguments go to Snakemake.
+
+    \b
+    seqkern reproduce                        everything, on EmoDB and AN4
+    seqkern reproduce --config corpora=demo  the same on synthetic speech
+    seqkern reproduce table7                 one table
+    seqkern reproduce --dry-run              list the jobs, and run none
+    seqkern reproduce --printshellcmds       show all that Snakemake says
+    seqkern reproduce -- --help              list Snakemake's options
+    """
     from seqkern.workflow.launching import become_snakemake
 
     become_snakemake(context.args)
@@ -347,6 +372,7 @@ def reproduce(context: typer.Context) -> None:
 
 def main() -> None:
     # Summaries and progress go to standard error; standard output is for results.
+    print_utf8_to_pipes()
     handler, level = logging.StreamHandler(), log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)

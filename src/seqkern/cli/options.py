@@ -19,7 +19,7 @@ Data = Annotated[str, Argument(metavar="DATA", help=_DATA_HELP)]
 SeveralData = Annotated[
     list[str], Argument(metavar="DATA...", help=f"{_DATA_HELP} Several are put together.")
 ]
-Seed = Annotated[int, Option(min=0, help="Seeds the folds and every step that learns.")]
+Seed = Annotated[int, Option(min=0, metavar="N", help="Seeds the folds and every step that learns.")]
 AllRows = Annotated[bool, Option("--all-rows", help="Use every row, whatever its split.")]
 
 
@@ -44,7 +44,9 @@ def _method_options(
     grid: Annotated[
         Texts, Option(metavar="[NAME:]KEY=V1,V2", help="Search these values inside the training data.")
     ] = None,
-    config: Annotated[Path | None, Option(help="A YAML file with your own `methods`.")] = None,
+    config: Annotated[
+        Path | None, Option(metavar="FILE", help="A YAML file with your own `methods`.")
+    ] = None,
     accuracy: Annotated[
         bool, Option("--accuracy", help="Tune and rank by accuracy, without weighting the classes equally.")
     ] = False,
@@ -73,7 +75,8 @@ def _column(what: str) -> Any:
 
 def _data_options(
     pattern: Annotated[
-        str | None, Option(help="Fields in each relative path, as in '{label}_{speaker}_*.wav'.")
+        str | None,
+        Option(metavar="PATTERN", help="Fields in each relative path, as in '{label}_{speaker}_*.wav'."),
     ] = None,
     label_column: Annotated[str | None, _column("The column that holds the classes.")] = None,
     speaker_column: Annotated[str | None, _column("The column that holds the speakers.")] = None,
@@ -82,7 +85,7 @@ def _data_options(
     end_column: Annotated[str | None, _column("The column that holds the segments' ends.")] = None,
     time_unit: Annotated[
         Literal["s", "ms", "us", "min", "samples"] | None,
-        Option(help="The unit of times whose header names none."),
+        Option(metavar="UNIT", help="For times whose header names none: s, ms, us, min or samples."),
     ] = None,
     id_column: Annotated[Texts, _column("A column that tells a long table's sequences apart.")] = None,
     ignore_column: Annotated[Texts, _column("Go without this column of a manifest, or of frames.")] = None,
@@ -99,7 +102,9 @@ def _data_options(
     where: Annotated[
         Texts, Option(metavar="COLUMN=V1,V2", help="Keep these rows only; != drops them.")
     ] = None,
-    decimal: Annotated[Literal[".", ","] | None, Option(help="The decimal mark in tables of frames.")] = None,
+    decimal: Annotated[
+        Literal[".", ","] | None, Option(metavar="MARK", help="The decimal mark in tables of frames: . or ,")
+    ] = None,
     transpose: Annotated[
         bool, Option("--transpose", help="The .npy files are (n_features, n_frames).")
     ] = False,
@@ -110,7 +115,10 @@ def _data_options(
         bool, Option("--skip-unusable", help="Go on without files that can't be used.")
     ] = False,
     folders_are_classes: Annotated[
-        bool, Option("--folders-are-classes", help="Even if they are named like speakers.")
+        bool,
+        Option(
+            "--folders-are-classes", help="Take folders for classes, even if they are named like speakers."
+        ),
     ] = False,
 ) -> dict[str, Any]:
     """The options that were given. An empty value counts, since for --test it turns DATA's option off."""
@@ -163,6 +171,7 @@ def _option_group(
     return decorate
 
 
+READING_OPTIONS = list(inspect.signature(_data_options).parameters)
 reads_data = _option_group("reading", _data_options)
 reads_test_data = _option_group(
     "test_reading", _test_options, map(_for_the_test, inspect.signature(_data_options).parameters.values())
