@@ -5,7 +5,9 @@ Start with `evaluate`, `train`, `predict` and `score`. Each name is imported whe
 
 from typing import Any
 
-from seqkern.core import registry
+from seqkern.core import home, registry
+
+home.replace_unwritable_home()
 
 __all__ = sorted(registry.exports())
 

@@ -26,11 +26,20 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+@cache
+def _openmp() -> ThreadpoolController:
+    import sklearn  # noqa: F401  (loads its OpenMP library)
+
+    return ThreadpoolController().select(user_api="openmp")
+
+
 def thread_count() -> int:
     """As many threads as BLAS may use, so `OMP_NUM_THREADS`, threadpoolctl and joblib's workers all apply."""
     if getattr(_worker, "busy", False):
         return 1
-    return min((library.num_threads for library in _blas().lib_controllers), default=1)
+    # Apple's BLAS can't be seen, but the same limits apply to OpenMP.
+    libraries = _blas().lib_controllers or _openmp().lib_controllers
+    return min((library.num_threads for library in libraries), default=1)
 
 
 def one_blas_thread() -> AbstractContextManager[object]:

@@ -12,6 +12,7 @@ from seqkern.data.corpus import GIVEN, MEASURED_COLUMNS, NUMBER_COLUMNS
 from seqkern.data.listing import SPLITS, Listing, part_of, split_of
 from seqkern.data.options import DataOptions
 from seqkern.io.names import LABEL_HEADERS, OTHER_LABEL_HEADERS, SPEAKER_HEADERS, column_key
+from seqkern.io.paths import common_folder
 from seqkern.io.rows import Row
 
 
@@ -61,7 +62,7 @@ def name_rows(listing: Listing) -> None:
     """Name rows by their paths from the folder that holds them all, whatever that folder is wrapped in."""
     if not listing.rows:
         return
-    common = os.path.commonpath({row["path"].rpartition(os.sep)[0] + os.sep for row in listing.rows})
+    common = common_folder({row["path"].rpartition(os.sep)[0] + os.sep for row in listing.rows})
     uses: Counter[str] = Counter()
     for row in listing.rows:
         relative = row["path"][len(common) :].replace(os.sep, "/").lstrip("/")

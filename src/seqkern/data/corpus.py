@@ -3,7 +3,6 @@
 import hashlib
 import json
 import math
-import os
 import textwrap
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -22,6 +21,7 @@ from seqkern.io.files import write_text
 from seqkern.io.frame_files import Reading, open_frames
 from seqkern.io.gaps import mended
 from seqkern.io.names import column_key
+from seqkern.io.paths import relative_path
 from seqkern.io.rows import CHANNEL, COHORT, KEPT_SILENT, OWN_COLUMNS, READING, SKETCH, Row
 from seqkern.io.series import picked
 
@@ -281,7 +281,7 @@ class Corpus:
         sheet = self.table.drop(columns=[*MEASURED_COLUMNS, *OWN_COLUMNS, "name"], errors="ignore")
         if folder is not None:
             start = folder.resolve()
-            sheet["path"] = [Path(os.path.relpath(file, start)).as_posix() for file in sheet["path"]]
+            sheet["path"] = [Path(relative_path(file, start)).as_posix() for file in sheet["path"]]
         sheet["item"] = sheet["item"].astype("Int64")
         sheet[NAME_IN_MANIFEST] = self.table["name"]
         unused = [name for name in NUMBER_COLUMNS if name in sheet and sheet[name].isna().all()]

@@ -9,6 +9,7 @@ from pathlib import Path
 from seqkern.core.errors import SeqkernError
 from seqkern.io import limits
 from seqkern.io.names import AUDIO_SUFFIXES, VIDEO_SUFFIXES, words_of
+from seqkern.io.paths import relative_path
 from seqkern.io.rows import CHANNEL, SEQUENCE_ID, Row
 
 SPLITS = (
@@ -53,7 +54,7 @@ class Listing:
         return list(dict.fromkeys(column for row in self.rows for column in row if column[0] != "_"))
 
     def relative(self, row: Row) -> str:
-        return row["path"] and os.path.relpath(row["path"], self.root).replace(os.sep, "/")
+        return row["path"] and relative_path(row["path"], self.root).replace(os.sep, "/")
 
     def reject(self, cause_of: Callable[[Row], str | None]) -> None:
         """Move each row for which `cause_of` gives a cause from `rows` to `problems`."""

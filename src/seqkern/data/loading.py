@@ -36,6 +36,7 @@ from seqkern.io.frame_tables import table_of_dataframe
 from seqkern.io.gaps import mended
 from seqkern.io.named_frames import is_dataframe
 from seqkern.io.names import TABLE_SUFFIXES, column_key, suffix_of
+from seqkern.io.paths import common_folder
 from seqkern.io.series import picked
 from seqkern.io.series_files import is_series_file
 
@@ -92,7 +93,7 @@ def load_files(paths: Iterable[str | Path], options: DataOptions = _DEFAULTS) ->
     files = [_absolute(path) for path in paths]
     rows = [row for file in files for row in frame_sets.rows_of(file, options)]
     name, title = (files[0].stem, files[0].name) if len(files) == 1 else ("files", "Files")
-    root = Path(os.path.commonpath([Path.cwd(), *files])) if options.pattern else Path.cwd()
+    root = Path(common_folder([Path.cwd(), *files])) if options.pattern else Path.cwd()
     origins = {"classes": f"the {suffix_of(files[0])} file"} if is_series_file(files[0]) else {}
     listing = Listing(title, root, rows, origins)
     listing.advice = "Give a folder with a subfolder for each class, a manifest, or a --pattern with {label}."

@@ -1,6 +1,7 @@
 """The user's folders. Free of NumPy, so that the Snakefile can import it."""
 
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -15,3 +16,19 @@ def data_folder() -> Path | None:
 def cache_folder() -> Path:
     """The user's folder for corpora, alignments and slow front ends' features."""
     return Path(os.environ.get("SEQKERN_CACHE") or user_cache_path("seqkern")).absolute()
+
+
+def relative_path(path: str | Path, start: str | Path = os.curdir) -> str:
+    """`path` as seen from `start`, or in full if it is on another of Windows's drives."""
+    try:
+        return os.path.relpath(path, start)
+    except ValueError:
+        return os.path.abspath(path)  # noqa: PTH100
+
+
+def common_folder(paths: Collection[str | Path]) -> str:
+    """The deepest folder that holds them all. It is empty if they lie on several of Windows's drives."""
+    try:
+        return os.path.commonpath(list(paths))
+    except ValueError:
+        return ""

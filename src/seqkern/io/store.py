@@ -25,7 +25,12 @@ class Store:
         return None
 
     def save(self, name: str, result: Any) -> None:
-        storage.save(result, self._file(name))
+        try:
+            storage.save(result, self._file(name))
+        except PermissionError:
+            # Windows won't replace a file that another job has just written and is reading. It holds the same.
+            if not self._file(name).exists():
+                raise
 
     def adopt(self, name: str) -> bool:
         """Whether `folder` now has the result, as a link to another folder's file if need be."""

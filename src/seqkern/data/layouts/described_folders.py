@@ -1,6 +1,5 @@
 """Folders that bring their own manifests, as Hugging Face's, ESC-50, UrbanSound8K and Common Voice do."""
 
-import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ from seqkern.data.layouts.sheet import lists_files
 from seqkern.data.listing import SPLITS, Listing, Tree
 from seqkern.data.options import DataOptions
 from seqkern.io.names import LABEL_HEADERS, TABLE_SUFFIXES, suffix_of
+from seqkern.io.paths import relative_path
 
 # Among many tables of frames, only some are opened: first those with such a name.
 _MOST_SHEETS_TRIED = 50
@@ -77,7 +77,7 @@ def _read_all(tree: Tree, manifests: list[Path], options: DataOptions) -> Listin
         part = read_manifest(file, options)
         names = [*file.relative_to(tree.root).parts[:-1], file.stem]
         for row in part.rows:
-            folders = Path(os.path.relpath(row["path"], tree.root)).parts[:-1]
+            folders = Path(relative_path(row["path"], tree.root)).parts[:-1]
             split = next((name for name in (*names, *folders) if name.lower() in SPLITS), "")
             listing.rows.append(row | ({"split": split} if split and not row.get("split") else {}))
         listing.notes += [
@@ -91,6 +91,6 @@ def _read_all(tree: Tree, manifests: list[Path], options: DataOptions) -> Listin
 
 
 def _with_advice(listing: Listing, manifests: list[Path]) -> Listing:
-    names = some([quote(os.path.relpath(file)) for file in manifests], 5, " or ")
+    names = some([quote(relative_path(file)) for file in manifests], 5, " or ")
     listing.advice = f"If it is described by {names}, give that in place of the folder. {listing.advice}"
     return listing

@@ -12,6 +12,7 @@ from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import some
 from seqkern.data.listing import Listing, walk
 from seqkern.io.names import names_a_file
+from seqkern.io.paths import relative_path
 from seqkern.io.rows import Row
 
 # A manifest in a folder with such a name has its files beside that folder.
@@ -50,12 +51,12 @@ def find_files(listing: Listing, root_was_given: bool) -> None:
             folders.add(str(matches[0].parents[tail.count("/")]))
         if len(matches) > 1:
             raise SeqkernError(
-                f"{listing.title}: {tail} could be {some([os.path.relpath(file) for file in matches], 3, ' or ')}. "
+                f"{listing.title}: {tail} could be {some([relative_path(file) for file in matches], 3, ' or ')}. "
                 "Say where the paths start with --audio-root, or write them in full."
             )
     if folders:
         listing.sources += sorted(folders)
-        shown = [os.path.relpath(folder, root) for folder in sorted(folders)]
+        shown = [relative_path(folder, root) for folder in sorted(folders)]
         listing.notes.append(f"The files that {listing.title} lists were found in {some(shown, 3)}.")
 
 
