@@ -111,6 +111,12 @@ def test_the_users_own_places_are_kept(homeless, tmp_path):
 
 
 @posix
+def test_snakemake_gets_a_name_for_a_user_who_has_none(homeless):
+    os.environ.pop("USER", None)
+    assert home.snakemake_variables()["USER"] == str(os.getuid())
+
+
+@posix
 def test_a_folder_that_others_can_fill_is_not_used(homeless):
     homeless.mkdir()
     homeless.chmod(0o777)

@@ -21,7 +21,9 @@ def snakemake_variables() -> dict[str, str]:
         return {}
     folder = _private_folder()
     encoders = os.environ.get("HF_HOME") or _filled_or_new("huggingface", caches, folder)
-    return {"XDG_CACHE_HOME": str(folder), "HF_HOME": encoders}
+    # It also asks for the user's name, and in a container the user may have none.
+    user = os.environ.get("USER") or str(os.getuid())
+    return {"XDG_CACHE_HOME": str(folder), "HF_HOME": encoders, "USER": user}
 
 
 def _unwritable_caches() -> Path | None:
