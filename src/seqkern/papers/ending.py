@@ -14,7 +14,7 @@ class Ending:
 
     def __init__(self, plan: Plan, workflow: Any) -> None:
         self._plan, self._workflow = plan, workflow
-        self._display = show_run(workflow.output_settings, self.succeed)
+        self._display = show_run(workflow, self.succeed)
 
     def succeed(self) -> None:
         self._display.close()

@@ -91,26 +91,26 @@ class Display(logging.Filter):
             self._console.print(printable(text))
 
 
-def show_run(settings: Any, when_up_to_date: Callable[[], None]) -> Display:
-    """Show the run, unless its output `settings` ask for more of Snakemake's own messages, or for fewer."""
+def show_run(workflow: Any, when_up_to_date: Callable[[], None]) -> Display:
+    """Show the run, unless the user asks for more of Snakemake's own messages or for fewer, or this is a worker."""
     from snakemake.logging import ColorizingTextHandler, logger
 
-    display = Display(when_up_to_date)
-    if not any(
-        [settings.dryrun, settings.quiet, settings.verbose, settings.printshellcmds, settings.debug_dag]
-    ):
-        for handler in logger.handlers:
-            if isinstance(handler, ColorizingTextHandler):
-                handler.addFilter(display)
+    display, asked = Display(when_up_to_date), workflow.output_settings
+    wants_its_own = asked.dryrun or asked.quiet or asked.verbose or asked.printshellcmds or asked.debug_dag
+    for handler in logger.handlers:
+        if isinstance(handler, ColorizingTextHandler) and workflow.is_main_process and not wants_its_own:
+            handler.addFilter(display)
     return display
 
 
 def _failure(job: dict[str, Any]) -> str:
+    """The job's own error, or else its last words. A cluster's message may say that it ran out of time."""
     logs = [Path(name) for name in job["log"] if Path(name).is_file()]
-    text = "".join(log.read_text("utf-8", "replace") for log in logs).strip()
-    _, is_ours, message = f"\n{text}".partition("\nerror: ")
-    cause = message if is_ours else "\n".join(["It ended with:", *text.splitlines()[-_LOG_LINES_SHOWN:]])
-    cause = cause if text else "It ended without a word, as when memory or time runs out."
+    text = logs[0].read_text("utf-8", "replace").strip() if logs else ""
+    cause = f"\n{text}".partition("\nerror: ")[2] or "\n".join(
+        filter(None, [job["rule_msg"], *text.splitlines()[-_LOG_LINES_SHOWN:]])
+    )
+    cause = cause or "It ended without a word, as when memory runs out."
     return "\n".join(
         [f"error: {job['rule_name']} failed. {cause}", *(f"The job's log is {log}" for log in logs)]
     )
