@@ -111,9 +111,13 @@ def test_the_users_own_places_are_kept(homeless, tmp_path):
 
 
 @posix
-def test_snakemake_gets_a_name_for_a_user_who_has_none(homeless):
-    os.environ.pop("USER", None)
-    assert home.snakemake_variables()["USER"] == str(os.getuid())
+def test_a_user_whom_the_system_does_not_know_gets_a_name_and_a_home(homeless, monkeypatch):
+    for name in ["HOME", "LOGNAME", "USER", "LNAME", "USERNAME"]:
+        os.environ.pop(name, None)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    home.replace_unwritable_home()
+    assert Path.home() == homeless
+    assert home.snakemake_variables() == {"USER": "unnamed"}
 
 
 @posix

@@ -13,17 +13,24 @@ def replace_unwritable_home() -> None:
             os.environ.setdefault("NUMBA_CACHE_DIR", str(folder / "numba"))
             os.environ.setdefault("MPLCONFIGDIR", str(folder / "matplotlib"))
             os.environ.setdefault("SEQKERN_CACHE", _filled_or_new("seqkern", caches, folder))
+            if caches.parts[0] == "~":  # There is no home at all.
+                os.environ["HOME"] = str(folder)
 
 
 def snakemake_variables() -> dict[str, str]:
-    """Snakemake's cache has no variable of its own, and the general one would move the encoders' too."""
-    if not (caches := _unwritable_caches()):
-        return {}
-    folder = _private_folder()
-    encoders = os.environ.get("HF_HOME") or _filled_or_new("huggingface", caches, folder)
-    # It also asks for the user's name, and in a container the user may have none.
-    user = os.environ.get("USER") or str(os.getuid())
-    return {"XDG_CACHE_HOME": str(folder), "HF_HOME": encoders, "USER": user}
+    """What Snakemake needs besides: a name for the user, and a cache, which only the general variable moves."""
+    import getpass
+
+    variables = {}
+    try:
+        getpass.getuser()
+    except (KeyError, OSError):
+        variables["USER"] = "unnamed"
+    if caches := _unwritable_caches():
+        folder = _private_folder()
+        variables["XDG_CACHE_HOME"] = str(folder)
+        variables["HF_HOME"] = os.environ.get("HF_HOME") or _filled_or_new("huggingface", caches, folder)
+    return variables
 
 
 def _unwritable_caches() -> Path | None:
