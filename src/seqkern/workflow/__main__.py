@@ -8,6 +8,8 @@ from pathlib import Path
 from seqkern.core import registry
 from seqkern.core.errors import SeqkernError
 from seqkern.core.starting import spare_the_collector
+from seqkern.io.terminal import print_utf8_to_pipes
+from seqkern.workflow.orphans import end_with_owner
 
 
 def run_job(spec_file: str, *arguments: str) -> None:
@@ -29,6 +31,8 @@ def run_job(spec_file: str, *arguments: str) -> None:
 
 if __name__ == "__main__":
     spare_the_collector()
+    end_with_owner()
+    print_utf8_to_pipes()
     try:
         run_job(*sys.argv[1:])
     except (SeqkernError, OSError) as error:
