@@ -29,6 +29,12 @@ coverage: .venv/.test extras
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks.hot_paths
 
+.PHONY: docs
+docs: .venv/.docs
+	rm -rf site docs/sphinx/generated
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs/sphinx . site
+	@echo "Open site/index.html"
+
 leaderboard: .venv/.bench .venv/.encoder
 	$(BIN)/snakemake leaderboard report
 

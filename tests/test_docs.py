@@ -10,11 +10,13 @@ import yaml
 from snakemake.utils import update_config
 from toy import ROOT
 
+import seqkern
 from seqkern.methods.declaring import declared_chain
 from seqkern.papers.config import Config
 from seqkern.papers.experiments import paper_studies
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
+RENAMED = {"docs/your-data.md": "docs/evaluating.md"}
 
 
 @pytest.fixture(params=["docs", "tests/fixtures/docs-0.1.0"])
@@ -22,9 +24,9 @@ def blocks(request):
     """Gives a page's examples in one language: today's, and those of the last release."""
 
     def find(page, language):
-        return re.findall(
-            rf"^```{language}\n(.*?)^```", (ROOT / request.param / page).read_text(), re.S | re.M
-        )
+        path = f"{request.param}/{page}"
+        text = (ROOT / RENAMED.get(path, path)).read_text(encoding="utf-8")
+        return re.findall(rf"^```{language}\n(.*?)^```", text, re.S | re.M)
 
     return find
 
@@ -34,19 +36,17 @@ def test_the_tutorial(command, letters, blocks):
     Path("mine.py").write_text(*blocks("your-data.md", "python"))
     compared = []
     for line in "".join(blocks("your-data.md", "sh")).splitlines():
-        # Tests download nothing, so synthetic letters stand in for the digits.
-        _, name, *arguments = (letters if word == "fsdd" else word for word in shlex.split(line))
+        # Tests download nothing and should be quick, so a few synthetic letters stand in for each corpus.
+        words = (letters if word in ("fsdd", "demo-letters") else word for word in shlex.split(line))
+        _, name, *arguments = words
         printed = command(name, *arguments)
         if name == "evaluate":
             compared.append(set(pd.read_csv("comparison/summary.csv")["method"]))
         if name == "predict":
             assert len(printed.out.splitlines()) == 1 + 72
-    assert compared == [
-        {"auto", "gmm", "mean-svm", "chance"},
-        {"gmm", "small"},
-        {"small", "searched"},
-        {"mine:trees", "gmm"},
-    ]
+    *first_run, variants, from_file, own = compared
+    assert first_run in ([], [{"auto", "gmm", "mean-svm", "chance"}]), "today that run is in a guide"
+    assert (variants, from_file, own) == ({"gmm", "small"}, {"small", "searched"}, {"mine:trees", "gmm"})
 
 
 def test_the_python_page(tmp_path, monkeypatch, blocks):
@@ -74,5 +74,10 @@ def test_the_configuration_examples(blocks, index):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_api_reference_lists_every_public_name():
+    listed = re.findall(r"^   (\w+)$", (ROOT / "docs/sphinx/api.rst").read_text(encoding="utf-8"), re.M)
+    assert sorted(listed) == seqkern.__all__

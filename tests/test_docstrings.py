@@ -37,7 +37,7 @@ def described(docstring):
 
 
 def example_names():
-    """What the examples may use, as docs/python.md lists it."""
+    """What the examples may use, as docs/sphinx/api.rst lists it."""
     rng = np.random.default_rng(0)
     y = np.tile(["up", "down"], 12)
     X = [rng.normal(1 if label == "up" else -1, 0.3, (rng.integers(20, 40), 2)).cumsum(axis=0) for label in y]

@@ -2,7 +2,6 @@
 
 import io
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -13,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
-from toy import ROOT, calls, write_calls
+from toy import calls, write_calls
 
 import seqkern
 from seqkern import SeqkernError
@@ -154,15 +153,14 @@ def test_a_pipe_gets_each_event_while_it_is_open(finder, raw):
     assert process.returncode == 0
 
 
-def test_the_guide(command, songs):
+def test_from_an_annotated_folder_to_label_files(command, songs):
     shutil.copytree(songs, "annotated")
     samples, true = calls(94, RATE)
     Path("new").mkdir()
     soundfile.write("new/morning.wav", samples, RATE)
-    for line in "".join(
-        re.findall(r"^```sh\n(seqkern.*?)^```", (ROOT / "docs/events.md").read_text(), re.S | re.M)
-    ).splitlines():
-        command(*shlex.split(line)[1:], *["--folds", "2"] * ("evaluate" in line))
+    command("evaluate", "annotated", "--events", "--folds", "2", "--out", "events")
+    command("train", "annotated", "--events", "--out", "song.seqkern")
+    command("detect", "song.seqkern", "new", "--format", "audacity", "--out", "labels")
     assert [event.label for event in read_labels(Path("labels/morning.txt"))] == [
         event.label for event in true
     ]

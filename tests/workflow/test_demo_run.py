@@ -13,6 +13,7 @@ import pytest
 import soundfile
 import yaml
 from toy import ROOT
+from transcripts import follow, run_command, shape
 
 from seqkern.data.datasets.demo import write_letters
 from seqkern.io.files import lock_folder
@@ -168,6 +169,20 @@ def test_the_report_opens_offline_in_a_browser(finished, tmp_path, width):
     assert len(widths) == len(list(finished.glob("results/demo/figures/*.png")))
     assert min(widths) > 0
     assert [url for url in requests if not url.startswith("data:")] == [alone]
+
+
+def test_the_guide_to_the_papers(project, monkeypatch):
+    monkeypatch.chdir(project)
+    Path("small.yaml").write_text(yaml.safe_dump(SMALL))
+
+    def on_the_small_demo(command):
+        return run_command(command + " --configfile small.yaml" * command.startswith("seqkern reproduce"))
+
+    (run, table), _ = follow((ROOT / "docs/guides/papers.md").read_text(encoding="utf-8"), on_the_small_demo)
+    # The small demo has other protocols, and so other headings in its headline table.
+    ending = shape("".join(run.shown.splitlines()[-1:]))
+    assert set(ending) <= set(shape(run.printed))
+    assert shape(table.shown) == shape(table.printed)
 
 
 def test_a_second_run_does_nothing(project):
