@@ -7,9 +7,9 @@ project = "seqkern"
 release = metadata.version(project)
 extensions = [
     "myst_parser",
+    "numpydoc",
     "sphinx.ext.autodoc",
     "sphinx.ext.autosummary",
-    "sphinx.ext.napoleon",
     "sphinx_copybutton",
 ]
 
@@ -22,19 +22,17 @@ myst_heading_anchors = 3
 smartquotes = False
 
 templates_path = ["templates"]
-default_role = "py:obj"
+default_role = "literal"
 add_module_names = False
 autodoc_typehints = "none"
 autodoc_default_options = {"members": True, "inherited-members": "BaseEstimator"}
-napoleon_google_docstring = False
-napoleon_use_ivar = True
-napoleon_use_rtype = False
+numpydoc_show_class_members = False
 
 html_theme = "furo"
 html_title = f"seqkern {release}"
 html_additional_pages = {"index": "index.html"}
 html_static_path = ["static"]
-html_css_files = ["tables.css"]
+html_css_files = ["manual.css"]
 html_copy_source = False
 html_show_copyright = False
 # The button copies commands without their prompts and their output.
