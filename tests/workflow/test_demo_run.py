@@ -179,6 +179,7 @@ def test_the_guide_to_the_papers(project, monkeypatch):
         return run_command(command + " --configfile small.yaml" * command.startswith("seqkern reproduce"))
 
     (run, table), _ = follow((ROOT / "docs/guides/papers.md").read_text(encoding="utf-8"), on_the_small_demo)
+    assert "Nothing to be done" in run.printed, "the guide's command should ask for the run that was made"
     # The small demo has other protocols, and so other headings in its headline table.
     ending = shape("".join(run.shown.splitlines()[-1:]))
     assert set(ending) <= set(shape(run.printed))
