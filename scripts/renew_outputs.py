@@ -22,7 +22,7 @@ def renew(page: Path) -> None:
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         steps, renewed = follow(page.read_text(encoding="utf-8"), run_command)
     for step in steps:
-        for place in (ROOT, Path.home(), tempfile.gettempdir(), sys.prefix):
+        for place in (Path.home(), tempfile.gettempdir(), sys.prefix):
             if f"{place}/" in step.printed:
                 sys.exit(f"{page.name}: `{step.command}` prints a path in {place}, which readers don't have.")
     page.write_text(renewed, encoding="utf-8")

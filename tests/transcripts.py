@@ -19,6 +19,7 @@ from unittest.mock import patch
 
 from seqkern.cli.app import main
 
+_ROOT = Path(__file__).resolve().parents[1]
 _BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.S | re.M)
 _FILE_NAME = re.compile(r"# ([\w-]+\.\w+)\n")
 # A command goes on in the next line after a backslash, and its output lasts until the next prompt.
@@ -38,7 +39,7 @@ def follow(page: str, run: Callable[[str], str]) -> tuple[list[Step], str]:
 
     def renewed_command(found: re.Match) -> str:
         command, shown = found.groups()
-        lines = run(command.replace("\\\n", "")).replace(f"{Path.cwd()}{os.sep}", "").rstrip().splitlines()
+        lines = _without_our_paths(run(command.replace("\\\n", ""))).rstrip().splitlines()
         steps.append(Step(command, shown, "".join(f"{line.rstrip()}\n" for line in lines)))
         return f"$ {command}\n{steps[-1].printed}"
 
@@ -51,6 +52,10 @@ def follow(page: str, run: Callable[[str], str]) -> tuple[list[Step], str]:
         return f"```{language}\n{text}```"
 
     return steps, _BLOCK.sub(renewed_block, page)
+
+
+def _without_our_paths(output: str) -> str:
+    return output.replace(f"{Path.cwd()}{os.sep}", "").replace(f"{_ROOT}{os.sep}", "/path/to/seqkern/")
 
 
 def shape(output: str) -> list[str]:
