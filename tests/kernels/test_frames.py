@@ -60,3 +60,9 @@ def test_the_papers_polynomial_space_has_820_dimensions():
 def test_too_many_monomials_are_refused():
     with pytest.raises(SeqkernError, match="Lower the degree"):
         monomials(np.ones((1, 39)), 6)
+
+
+def test_weights_for_other_members_are_refused():
+    points = np.eye(3)
+    with pytest.raises(ValueError, match="for each member"):
+        FrameKernel("linear", np.zeros(3)).weighted_sums(csc_array(np.ones((2, 4))), points, points)

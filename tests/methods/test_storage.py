@@ -96,6 +96,25 @@ def test_an_edited_format_1_model_is_named_without_a_traceback(command, old, new
     assert "edited" in command("predict", "edited", "x.npy", fails=True).error
 
 
+@pytest.mark.parametrize(
+    ("name", "part", "attribute", "change"),
+    [
+        ("auto", lambda steps: steps[1].fishers_["fisher"][1], "columns_", lambda columns: columns + 6),
+        ("auto", lambda steps: steps[1].fishers_["fisher"][1], "lags_", lambda lags: lags[:, :-1]),
+        ("auto", lambda steps: steps[1].fishers_["fisher"][1], "variances_", lambda each: each[..., :1]),
+        ("dhmm", lambda steps: steps[-1].models_[0], "startprob_", lambda start: start[:-1]),
+        ("dhmm", lambda steps: steps[-1].models_[0], "transmat_", lambda moves: moves[:-1]),
+        ("string-svm", lambda steps: steps[-1], "support_", lambda rows: rows[:, :-1]),
+    ],
+)
+def test_no_compiled_loop_reads_past_an_edited_array(name, part, attribute, change):
+    model = seqkern.load_model(OLD.with_stem(name))
+    edited = part(model.pipeline_)
+    setattr(edited, attribute, change(getattr(edited, attribute)))
+    with pytest.raises(SeqkernError, match="was edited"):
+        model.predict(storage.load(OLD.with_name(f"{name}.answers"))["X"])
+
+
 @pytest.mark.parametrize("name", ["gmm", "search", "multiple-varying-shift-svm"])
 def test_a_format_1_model_can_be_saved_and_fitted_again(name, tmp_path):
     X = storage.load(OLD.with_name(f"{name}.answers"))["X"]

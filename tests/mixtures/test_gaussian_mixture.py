@@ -249,3 +249,14 @@ def test_pooling_samples_the_joined_frames():
     sample = sample_frames(np.split(frames, [1, 2, 30, 99]), 20, 0)
     assert len(np.unique(sample)) == 20
     np.testing.assert_array_equal(sample, at_most(frames, 20, 0))
+
+
+@pytest.mark.parametrize("scale", [[1.0], [1.0, 1.0, 1.0], [1.0, 0.0], [1.0, np.nan]])
+def test_a_scale_that_does_not_suit_the_features_is_refused(scale):
+    with pytest.raises(SeqkernError, match="positive number for each of the 2 features"):
+        GaussianMixture().fit(np.random.default_rng(0).normal(size=(20, 2)), scale=np.array(scale))
+
+
+def test_frames_of_another_width_are_not_standardised():
+    with pytest.raises(ValueError, match="one length"):
+        scaling_of([np.eye(2)]).standardise(np.eye(3))

@@ -131,12 +131,24 @@ class SubspaceFisherVectors(SequenceTransformer):
         -------
         float32 array of shape (n_sequences, n_values)
         """
+        self._check_shapes(batch.values.shape[1])
         places, vectors = _places(batch), []
         for index, whitening in enumerate(self.whitenings_):
             points = self._points(self._draw(batch.values, places, index), whitening, places)
             mixture = Mixture(self.weights_[index], self.means_[index], self.variances_[index])
             vectors.append(fisher_vectors(mixture, points, batch.offsets))
         return np.hstack(vectors)
+
+    def _check_shapes(self, n_inputs: int) -> None:
+        """The compiled loops check no bounds."""
+        in_range = 0 <= self.columns_.min() <= self.columns_.max() < n_inputs
+        shape = (*self.weights_.shape, self.columns_.shape[1] + self.time)
+        if not in_range or self.lags_.shape != self.columns_.shape:
+            raise ValueError("Every subspace must draw features that the frames have, each with a lag.")
+        if not self.means_.shape == self.variances_.shape == shape:
+            raise ValueError(
+                "Every Gaussian must have a mean and a variance for each feature of its subspace."
+            )
 
     def _draw(self, frames: Array, places: tuple[Array, ...], index: int) -> Array:
         """One subspace's features, a row a frame."""

@@ -172,6 +172,9 @@ class HiddenMarkovModel(SequenceEstimator, Generic[Emissions]):
         def run(group: Group) -> list[Result]:
             evidence = emitter.observe(group.observations)
             log_likelihoods = evidence.log_likelihoods()
+            n_states = len(log_likelihoods)
+            if (self.startprob_.shape, self.transmat_.shape) != ((n_states,), (n_states, n_states)):
+                raise ValueError("The start, the transitions and the emissions must have the same states.")
             return [
                 recursion(_take(log_likelihoods, columns), *logarithms) if columns.size else if_empty
                 for columns in Batch(evidence.columns, group.offsets)

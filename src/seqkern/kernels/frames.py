@@ -44,6 +44,8 @@ class FrameKernel:
 
     def weighted_sums(self, weights: csc_array, members: Array, points: Array) -> Array:
         """`weights @ gram(members, points)` in float64, without ever holding that Gram matrix."""
+        if weights.shape[1] != len(members):
+            raise ValueError("The weights must have a column for each member.")
         n_monomials = math.comb(points.shape[1] + self.degree, self.degree)
         if self.name == "polynomial" and n_monomials * weights.shape[0] < members.size and n_monomials < 5000:
             return self._explicit_sums(weights, members, points)

@@ -16,6 +16,8 @@ _DENSE_SHARE = 0.04
 def sparse_gram(left: csr_array, right: csr_array | None = None) -> Array:
     """`left @ right.T` as a dense float64 matrix; without `right`, the exactly symmetric `left @ left.T`."""
     symmetric = right is None
+    if right is not None and left.shape[1] != right.shape[1]:
+        raise ValueError("Both matrices must have the same columns.")
     left, right = _without_unused_columns(left, left if right is None else right)
     pairs = np.bincount(left.indices, minlength=left.shape[1]) * np.bincount(
         right.indices, minlength=left.shape[1]

@@ -21,6 +21,8 @@ class Scaling(NamedTuple):
 
     def standardise(self, frames: Array) -> Array:
         """`(n_frames, n_features)` to `(n_features, n_frames)` in these units, at the same precision."""
+        if not frames.shape[1] == len(self.centre) == len(self.scale):
+            raise ValueError("The frames, their centre and their scale must have one length.")
         points = np.empty(frames.shape[::-1], frames.dtype)
         _standardise(np.ascontiguousarray(frames), self.centre, 1 / self.scale, points)
         return points
@@ -36,6 +38,10 @@ def scaling_of(arrays: Iterable[Array], scale: Array | None = None) -> Scaling:
         count += len(frames)
     if not np.isfinite(sums).all():
         raise SeqkernError("The features are too large: their variance overflows.")
+    if scale is not None:
+        scale = np.asarray(scale)
+        if scale.shape != origin.shape or not ((scale > 0) & (scale < np.inf)).all():
+            raise SeqkernError(f"scale needs a positive number for each of the {len(origin)} features.")
     shift = sums[0] / count
     variance = sums[1] / count - shift**2
     varies = variance > 0
