@@ -171,3 +171,11 @@ def test_weights_that_do_not_fit_are_refused(kind, fault, tmp_path):
     save_file(weights, tmp_path / "model.safetensors", {"format": "pt"})
     with pytest.raises(SeqkernError, match="don't fit its config"):
         EncoderStatistics(str(tmp_path)).transform(tones([200]))
+
+
+def test_a_processor_that_llvm_cannot_describe_multiplies_in_float32(monkeypatch):
+    def fail():
+        raise RuntimeError("failed to get host cpu features.")
+
+    monkeypatch.setattr("llvmlite.binding.get_host_cpu_features", fail)
+    assert encoder._processor_has_bfloat16.__wrapped__() is False

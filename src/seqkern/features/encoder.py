@@ -116,7 +116,10 @@ class EncoderStatistics(BaseFrontEnd):
 @cache
 def _processor_has_bfloat16() -> bool:
     """Asked of Numba's LLVM, since cached features should need no PyTorch."""
-    return bool(llvmlite.binding.get_host_cpu_features().get("avx512bf16"))
+    try:
+        return bool(llvmlite.binding.get_host_cpu_features().get("avx512bf16"))
+    except RuntimeError:  # LLVM can't list the features on every system.
+        return False
 
 
 @contextmanager
