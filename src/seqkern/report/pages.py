@@ -3,6 +3,7 @@
 import base64
 import io
 import platform
+import re
 import warnings
 from contextlib import suppress
 from importlib import metadata
@@ -44,4 +45,8 @@ def as_svg(figure: Any) -> str:
     with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "seqkern"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(picture, format="svg", metadata={"Date": None})
-    return picture.getvalue()
+    svg = picture.getvalue()
+    # matplotlib names a clipping box by a hash of its corners, whose last bits differ from one run to the next.
+    for number, name in enumerate(re.findall(r'<clipPath id="(\w+)"', svg)):
+        svg = svg.replace(name, f"clip{number}")
+    return svg
