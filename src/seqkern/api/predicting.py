@@ -12,7 +12,7 @@ from seqkern.core.records import Array
 from seqkern.data.pooling import pools_of
 from seqkern.engine.regression_model import RegressionModel
 from seqkern.engine.trained import Assessment, TrainedMethod, say_unfamiliar
-from seqkern.evaluation.answers import beside, significant
+from seqkern.evaluation.answers import beside, number_columns, significant
 from seqkern.evaluation.pools import Pools
 
 
@@ -97,13 +97,7 @@ def _answers(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     answers, details = model.decide(made)
     if isinstance(model, RegressionModel):
-        columns = {
-            name + " (predicted)" * (name in rows) + ending: np.where(
-                rejected, np.nan, significant(values[:, column])
-            )
-            for column, name in enumerate(model.targets_)
-            for ending, values in zip(("", "_low", "_high"), (answers, *details), strict=True)
-        }
+        columns = number_columns(model.targets_, significant(answers), significant(details), rejected, rows)
         return pd.concat([rows.iloc[:, :1], pd.DataFrame(columns), rows.iloc[:, 1:]], axis=1), rows[[]]
     rows.insert(
         1,

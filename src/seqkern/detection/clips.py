@@ -11,6 +11,7 @@ from seqkern.core.threads import blocks
 from seqkern.detection.pauses import MARGIN, SoundFinder
 from seqkern.detection.tape import Tape
 from seqkern.engine.regression_model import RegressionModel
+from seqkern.evaluation.answers import number_columns, significant
 from seqkern.io import audio
 from seqkern.io.limits import MAX_SAMPLES
 
@@ -21,6 +22,8 @@ COLUMNS = ["path", "start", "end", "label", "probability"]
 _CLIPS_A_BATCH, _VALUES_A_BATCH = 256, 2**22
 # A model of clips drops the sounds that are stranger than all but this share of its training data.
 _USUAL_REJECT = 0.01
+# Later digits of a number would depend on which clips shared its batch, and so on the sizes of the chunks.
+_DIGITS = 6
 
 
 class _Clips:
@@ -49,18 +52,9 @@ class _Clips:
     def _worded(self, made: Any) -> list[Found]:
         (answers, details), rejected = self._model.decide(made), made.rejected(self._reject)
         if isinstance(self._model, RegressionModel):
-            names = [
-                f"{name}{' (predicted)' * (name in COLUMNS)}{end}"
-                for name in self._model.targets_
-                for end in ("", "_low", "_high")
-            ]
-            values = np.where(
-                rejected[:, None], np.nan, np.dstack([answers, *details]).reshape(len(answers), -1)
-            )
-            return [
-                {name: float(f"{value:.6g}") for name, value in zip(names, row, strict=True)}
-                for row in values
-            ]
+            values, ends = significant(answers, _DIGITS), significant(details, _DIGITS)
+            columns = number_columns(self._model.targets_, values, ends, rejected, COLUMNS)
+            return [{name: float(own[row]) for name, own in columns.items()} for row in range(len(values))]
         classes = self._model.classes_.astype(str).tolist()
         names = [name + " (probability)" * (name in COLUMNS) for name in classes]
         return [

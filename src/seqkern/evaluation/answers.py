@@ -1,6 +1,6 @@
 """A method's held-out scores as calibrated answers. Each fold's are calibrated on its own training side alone."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -103,9 +103,20 @@ def number_table(corpus: Corpus, names: Array, tested: ScoreTable, true: Array, 
     )
 
 
-def significant(values: Array) -> Array:
-    """Rounded to the nine digits that are more than any prediction has."""
-    return np.char.mod("%.9g", values).astype(float)
+def number_columns(
+    targets: Sequence[str], values: Array, ends: Array, rejected: Array, taken: Container[str]
+) -> dict[str, Array]:
+    """Each target's predictions, `_low` and `_high` ends. One whose name is `taken` is marked as predicted."""
+    return {
+        name + " (predicted)" * (name in taken) + ending: np.where(rejected, np.nan, numbers[:, column])
+        for column, name in enumerate(targets)
+        for ending, numbers in zip(("", "_low", "_high"), (values, *ends), strict=True)
+    }
+
+
+def significant(values: Array, digits: int = 9) -> Array:
+    """Rounded, by default to more digits than any prediction has."""
+    return np.char.mod(f"%.{digits}g", values).astype(float)
 
 
 def beside(rows: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
