@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
-from toy import calls, write_calls
+from sklearn.exceptions import NotFittedError
+from toy import calls, strokes, write_calls
 
 import seqkern
 from seqkern import SeqkernError
@@ -261,3 +262,28 @@ def test_events_in_a_series_of_frames(command):
 def test_options_that_make_no_sense_are_refused(of_clips, options, message):
     with pytest.raises(SeqkernError, match=message):
         seqkern.detect(of_clips, np.zeros(9), **{"sample_rate": RATE} | options)
+
+
+@pytest.mark.parametrize("rate", [0, -50, np.nan, np.inf])
+def test_an_impossible_frame_rate_is_named(rate):
+    X, y, _ = strokes()
+    with pytest.raises(SeqkernError, match="--frame-rate must be above 0"):
+        seqkern.detect(seqkern.train(X, y, method="chance"), X[0], window=5, sample_rate=rate)
+
+
+def test_label_files_stay_in_their_folder_for_a_recording_on_another_drive(tmp_path, monkeypatch):
+    X, y, _ = strokes()
+    np.save(tmp_path / "far.npy", X[0])
+    (tmp_path / "list.csv").write_text("path\nfar.npy\n")
+    monkeypatch.setattr("seqkern.data.listing.relative_path", lambda path, _: path)
+    seqkern.detect(
+        seqkern.train(X, y, method="chance"), tmp_path / "list.csv", window=5, out=tmp_path / "out"
+    )
+    assert [file.parent.name for file in tmp_path.rglob("far*.txt")] == ["out"]
+
+
+def test_a_model_of_events_says_that_it_is_not_trained():
+    with pytest.raises(NotFittedError):
+        seqkern.EventModel().describe()
+    with pytest.raises(SeqkernError, match="model of events"):
+        seqkern.predict(seqkern.EventModel(), strokes()[0])

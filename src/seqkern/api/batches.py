@@ -17,6 +17,7 @@ from seqkern.data.loading import load_corpus, load_each
 from seqkern.data.memory import announce, corpus_of_records
 from seqkern.data.options import DataOptions, data_options
 from seqkern.data.trained import reading_for
+from seqkern.detection.event_model import EventModel
 from seqkern.engine.model_files import load_model
 from seqkern.engine.trained import Assessment, TrainedMethod
 from seqkern.io.inputs import check_same_kind, is_path
@@ -77,7 +78,7 @@ class NewData:
 def as_model(model: Any, name: str = "This") -> Any:
     """A trained model of clips, which messages call `name` unless it comes as a path."""
     name, found = (str(model), load_model(model)) if is_path(model) else (name, model)
-    if hasattr(found, "search_"):
+    if isinstance(found, EventModel):
         raise SeqkernError(f"{name} is a model of events. Use `seqkern detect`.")
     if not isinstance(found, TrainedMethod):
         raise SeqkernError(

@@ -163,10 +163,12 @@ def _sources(item: Any, options: DataOptions) -> list[Source]:
     apply_options(listing, options)
     settle_problems(listing, options.skip_unusable)
     names = {row["path"]: Path(listing.relative(row)) for row in listing.rows}
-    return [
-        Source(file, Path(name.stem) if ".." in name.parts else name.with_suffix(""), Path(file))
-        for file, name in names.items()
-    ]
+    return [Source(file, _label_stem(name), Path(file)) for file, name in names.items()]
+
+
+def _label_stem(name: Path) -> Path:
+    """A recording outside the manifest's folder, or on another drive, must not lead out of the labels' folder."""
+    return Path(name.stem) if ".." in name.parts or name.is_absolute() else name.with_suffix("")
 
 
 def _blocks(

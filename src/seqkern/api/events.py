@@ -23,6 +23,7 @@ from seqkern.data.options import data_options
 from seqkern.data.splitting import make_folds
 from seqkern.detection.clips import COLUMNS
 from seqkern.detection.event_model import EventModel
+from seqkern.detection.framing import check_frame_rate
 from seqkern.evaluation.advice import caveats, checked_columns, default_protocol
 from seqkern.evaluation.events import usual_tolerance
 from seqkern.evaluation.overlap import overlap_notes
@@ -46,8 +47,7 @@ def read_annotated(X: Any, frame_rate: float | None, reading: dict[str, Any]) ->
         raise SeqkernError(
             "--events takes one folder of recordings with label files, or one manifest with segments."
         )
-    if frame_rate is not None and not 0 < frame_rate < np.inf:
-        raise SeqkernError(f"--frame-rate must be above 0, and is {frame_rate:g}.")
+    check_frame_rate(frame_rate)
     data = load_annotated(path, data_options(None, reading), frame_rate)
     if log.isEnabledFor(logging.INFO):
         log.info("%s", data.describe())

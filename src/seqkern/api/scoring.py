@@ -19,6 +19,7 @@ from seqkern.data.corpus import Corpus
 from seqkern.data.memory import as_corpus
 from seqkern.data.pooling import check_one_label
 from seqkern.data.trained import reading_for
+from seqkern.detection.event_model import EventModel
 from seqkern.engine.model_files import load_model
 from seqkern.engine.trained import Assessment, say_unfamiliar
 from seqkern.evaluation.advice import checked_columns, only_with_events
@@ -129,7 +130,7 @@ def score(
     """
     name = Path(model).name if isinstance(model, str | Path) else "model"
     model = load_model(model) if is_path(model) else model
-    if events or hasattr(model, "search_"):
+    if events or isinstance(model, EventModel):
         from seqkern.api.detecting import check_can_detect
         from seqkern.api.events import read_annotated, refuse_with_events, score_events
 

@@ -10,7 +10,7 @@ from seqkern.core.records import Array
 from seqkern.core.threads import blocks
 from seqkern.detection.clips import Found, Sounds, Windows
 from seqkern.detection.event_model import EventModel
-from seqkern.detection.framing import Resampler
+from seqkern.detection.framing import Resampler, check_frame_rate
 from seqkern.detection.proposing import Proposer
 from seqkern.engine.model_files import load_model
 from seqkern.engine.regression_model import RegressionModel
@@ -68,11 +68,11 @@ class Detector:
             raise SeqkernError("--hop is the step from one window to the next, so it needs --window.")
         if model.sample_rate_ and sample_rate is None:
             raise SeqkernError("Chunks of audio don't say their rate. Pass sample_rate=.")
-        given = (
-            audio.checked_rate(sample_rate)
-            if model.sample_rate_
-            else sample_rate or getattr(model, "rate_", 1.0)
-        )
+        if model.sample_rate_:
+            given: float = audio.checked_rate(sample_rate)
+        else:
+            check_frame_rate(sample_rate)
+            given = sample_rate or getattr(model, "rate_", 1.0)
         rate = model.sample_rate_ or given
         self._given_rate, self._resample, self._count = given, Resampler(given, rate), 0
         self._finder: Any

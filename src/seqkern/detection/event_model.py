@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import scipy.fft
 from scipy.special import softmax
+from sklearn.utils.validation import check_is_fitted
 
 from seqkern.core.base import Estimator
 from seqkern.core.errors import SeqkernError
@@ -102,9 +103,10 @@ class EventModel(Estimator):
         -------
         str
         """
-        from seqkern.engine.describing import describe_model
+        from seqkern.engine.describing import describe_event_model
 
-        return describe_model(self)
+        check_is_fitted(self)
+        return describe_event_model(self)
 
     def _framer(self) -> MelFrames | PooledFrames:
         if self.sample_rate_:

@@ -5,11 +5,17 @@ from typing import Any
 import numpy as np
 import soxr
 
+from seqkern.core.errors import SeqkernError
 from seqkern.core.records import Array
 from seqkern.detection.tape import Tape
 from seqkern.features.spectra import band_powers, log_power, mel_filters
 
 _LOW_HZ, _HIGH_SHARE = 40.0, 0.47
+
+
+def check_frame_rate(rate: float | None) -> None:
+    if rate is not None and not 0 < rate < np.inf:
+        raise SeqkernError(f"--frame-rate must be above 0, and is {rate:g}.")
 
 
 class Resampler:

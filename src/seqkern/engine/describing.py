@@ -76,7 +76,8 @@ def held_out_lines(about: dict[str, Any]) -> list[str]:
     return lines or ["No held-out score was recorded."]
 
 
-def describe_model(model: Any) -> str:
+def _training_lines(model: Any) -> list[str]:
+    """What made the model, and what it takes."""
     about, n_speakers = model.about_, len(model.training_hashes_["speakers"])
     lines = [
         f"A model from seqkern {about['version']}"
@@ -91,9 +92,17 @@ def describe_model(model: Any) -> str:
     lines.append(
         f"Takes: {f'audio, analysed at {model.sample_rate_:,} Hz' if model.sample_rate_ else frames}"
     )
-    if hasattr(model, "search_"):
-        lines.append(f"Finds events of {len(model.classes_):,} classes: {some(model.classes_.tolist(), 30)}")
-        return printable("\n".join([*lines, *held_out_lines(about), f"Settings: {model.get_params()}"]))
+    return lines
+
+
+def describe_event_model(model: Any) -> str:
+    lines = _training_lines(model)
+    lines.append(f"Finds events of {len(model.classes_):,} classes: {some(model.classes_.tolist(), 30)}")
+    return printable("\n".join([*lines, *held_out_lines(model.about_), f"Settings: {model.get_params()}"]))
+
+
+def describe_model(model: Any) -> str:
+    about, lines = model.about_, _training_lines(model)
     if hasattr(model, "targets_"):
         lines.append(f"Predicts the numbers: {some(model.targets_, 30)}")
     else:
