@@ -126,6 +126,23 @@ def test_a_copy_stays_on_its_originals_side(through, letters, monkeypatch, tmp_p
         assert not any(copy for _, copy in tested)
 
 
+def test_train_holds_a_copy_out_with_its_original(letters, monkeypatch):
+    problems = []
+
+    def watched(targets, X):
+        groups = held_out_groups(targets, X)
+        problems.append([(record.audio.path, group) for record, group in zip(X, groups, strict=True)])
+        return groups
+
+    monkeypatch.setattr("seqkern.classifiers.kernel_sum_svm.held_out_groups", watched)
+    monkeypatch.setattr("seqkern.engine.trained.learn_novelty", lambda *_: None)
+    corpus = seqkern.load_corpus(letters)
+    corpus.table["speaker"] = ""
+    model = seqkern.train(corpus, all_rows=True, **SMALL)
+    assert {(len(pairs), len(set(pairs))) for pairs in problems} == {(2 * len(corpus), len(corpus))}
+    assert model.about_["scores"][0]["n"] == len(corpus)
+
+
 def test_copies_are_tied_to_their_originals_in_a_pipeline(monkeypatch):
     groups, held_out = [], held_out_groups
     monkeypatch.setattr(
