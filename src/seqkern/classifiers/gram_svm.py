@@ -22,8 +22,8 @@ from seqkern.core.folds import inner_folds
 from seqkern.core.protocols import Metric
 from seqkern.core.records import Array, Sequences, take
 from seqkern.core.threads import blocks, thread_map
+from seqkern.kernels.vectors import BLOCK_ROWS
 
-BLOCK_ROWS = 256
 MAX_TUNING_EXAMPLES = 2500
 MAX_LANDMARKS = 3000
 

@@ -8,9 +8,9 @@ from seqkern.io.store import Store
 class FrontEnd(MFCC):
     """`MFCC` for audio, while ready-made frames and series pass untouched.
 
-    It starts most methods, so that they take either. It widens the band for sounds above 8 kHz, it
-    refuses silence, and it always returns `Utterance`
-    records, which keep their audio so that later steps can analyse it again.
+    It starts most methods, so that they take either. It widens the band for sounds above 8 kHz, it refuses
+    silence, and it always returns `Utterance` records, which keep their audio so that later steps can analyse it
+    again.
 
     Parameters
     ----------

@@ -67,7 +67,7 @@ class VariationalGaussianMixture(MixtureEstimator):
     means_ : array of shape (n_components, n_features)
         Their means.
     covariances_ : array
-        For each component, a number (spherical), a row (diag) or a matrix (full, ppca).
+        For each component, a row (diag) or a matrix (full).
     lower_bounds_ : list of float
         The objective, in nats a frame, at the start of each iteration.
     n_iter_ : int
