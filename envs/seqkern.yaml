@@ -23,7 +23,7 @@ dependencies:
   - pydantic>=2.11
   - pyyaml>=6.0
   - requests>=2.32.2
-  - rich>=13.7
+  - rich>=13.8
   - scikit-learn>=1.6
   - scipy>=1.13
   - threadpoolctl>=3.5

@@ -9,7 +9,7 @@ failed=0
 # In two steps, since pip takes a new release's source before an old one's wheel.
 check() {
   local title="$platform, Python $python, $1" plain_python=$2
-  local resolve=(uv pip compile --quiet --python-platform "$platform" --python-version "$python")
+  local resolve=(uv pip compile --quiet --python "$(command -v python3)" --python-platform "$platform" --python-version "$python")
   if "${resolve[@]}" pyproject.toml "${@:3}" |
     "${resolve[@]}" - --only-binary :all: --no-binary "$plain_python" >/dev/null; then
     echo "no compiler: $title"

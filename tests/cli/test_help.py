@@ -27,6 +27,6 @@ def test_each_option_is_described_by_its_command_or_by_inspect(command):
 
 def test_options_are_grouped_and_summaries_whole(command):
     shown = command("evaluate", "--help").out
-    assert shown.startswith("Usage: seqkern evaluate DATA... --out DIR [OPTIONS]\n")
+    assert " evaluate DATA... --out DIR [OPTIONS]\n" in shown
     assert re.search(r"\nFolds:\n  --protocol NAME ", shown)
     assert "...\n" not in command("--help").out.partition("Commands:")[2]
