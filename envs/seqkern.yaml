@@ -10,6 +10,7 @@ dependencies:
   - jinja2>=3.1
   - joblib>=1.4
   - librosa>=0.11
+  - llvmlite>=0.44
   - matplotlib-base>=3.9
   - numba>=0.61
   - numpy>=2.0

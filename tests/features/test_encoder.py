@@ -66,6 +66,17 @@ def test_an_encoder_of_spectra_needs_its_extractor(tmp_path):
         EncoderStatistics(str(tmp_path)).transform(tones([200]))
 
 
+def test_other_settings_of_an_extractor_are_refused(tmp_path):
+    tiny_encoder("wav2vec2-bert", tmp_path)
+    import transformers
+
+    transformers.SeamlessM4TFeatureExtractor().save_pretrained(tmp_path)
+    step = EncoderStatistics(str(tmp_path)).fit(tones([200]))
+    transformers.SeamlessM4TFeatureExtractor(padding_value=1.0).save_pretrained(tmp_path)
+    with pytest.raises(SeqkernError, match="not the one that this model was trained with"):
+        step.transform(tones([200]))
+
+
 def test_long_audio_goes_in_pieces(tmp_path):
     tiny_encoder("whisper", tmp_path)
     from seqkern.features.pretrained import PretrainedEncoder

@@ -167,6 +167,7 @@ def evaluate(
             y=y, methods=methods, grid=grid or None, config=config, adapt=adapt, regress=regress, per=per
         )
         refuse_with_events(positive=positive, sensitivity=sensitivity, explain=explain, profile=profile)
+        refuse_with_events(accuracy=metric == "accuracy")
         data = read_annotated(X, frame_rate, reading)
         other = test and read_annotated(test, frame_rate, reading | own)
         split = {"kind": protocol, "n_folds": n_folds, "seed": seed_of(seed)}

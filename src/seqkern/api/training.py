@@ -113,7 +113,7 @@ def train(
         from seqkern.api.events import read_annotated, refuse_with_events, train_events
 
         refuse_with_events(y=y, method=method, grid=grid or None, config=config, adapt=adapt, regress=regress)
-        refuse_with_events(positive=positive, sensitivity=sensitivity)
+        refuse_with_events(positive=positive, sensitivity=sensitivity, accuracy=metric == "accuracy")
         finder = train_events(
             read_annotated(X, frame_rate, reading), {**(settings or {}), **params}, all_rows, seed
         )

@@ -1,6 +1,7 @@
 """Statistics of a pretrained speech encoder's frames."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
@@ -157,6 +158,9 @@ def _download(name: str) -> Path:
 
 def _digest(folder: Path) -> str:
     files = [folder / "config.json", *sorted(folder.glob("*.safetensors"))]
+    # These two get the same input whatever their extractor's settings, and older models' digests leave those out.
+    if not re.search(rb'"model_type":\s*"(whisper|wav2vec2)"', files[0].read_bytes()):
+        files += folder.glob("preprocessor_config.json")
     return hashlib.sha256(b"".join(_file_digest(file, file.stat().st_ctime_ns) for file in files)).hexdigest()
 
 

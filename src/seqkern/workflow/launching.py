@@ -80,7 +80,7 @@ def run_snakemake(snakefile: str, arguments: list[str], folder: Path) -> None:
             env=os.environ | snakemake_variables(),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            text=True,
+            encoding="utf-8",
             errors="replace",
         ) as process,
         Progress(
