@@ -137,7 +137,7 @@ def test_numbers_taken_for_classes_point_to_regress(command, manifest):
 
 @pytest.mark.parametrize(
     ("cell", "message"),
-    [("", "its age is empty"), ("old", "its age is old"), ("inf", "not numbers"), ('"1,234"', "thousands")],
+    [("", "its age is empty"), ("old", "its age is old"), ("inf", "not a number"), ('"1,234"', "thousands")],
 )
 def test_a_cell_that_is_no_number_is_named(command, manifest, cell, message):
     manifest.write_text(manifest.read_text() + f"{cell},1.5,0.npy,p0\n")

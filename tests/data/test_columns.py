@@ -165,7 +165,7 @@ def test_small_tables(tmp_path, text, options, expected):
         ("a,b\n" + "1.5,2\n" * 200 + '"1,250",3\n', "1,250 may be thousands"),
         ("a,b\n#DIV/0!,2\n3,4\n5,6\n", "the row '#DIV/0!,2'"),
         ("a,b\n1,(2)\n3,(4)\n5,(6)\n", "has something else"),
-        ("a,b\n1,2\n3,4\n5,6\n7", "the row '7' has 1 cells"),
+        ("a,b\n1,2\n3,4\n5,6\n7", "the row '7' has 1 cell,"),
         ("a,b\n1,2\n" + "NA,3\n" * 8 + "4,5\n" * 12, "8 in a row: too many to interpolate"),
     ],
 )
@@ -184,7 +184,7 @@ def test_padding_and_gaps_in_arrays(caplog):
     padded[0, 3, 1] = np.nan
     expected = seqkern.train(X, Y, method="vq").predict_proba(X)
     np.testing.assert_allclose(seqkern.train(padded, Y, method="vq").predict_proba(padded), expected)
-    assert "Interpolated 1 missing values, in 1 of 12" in caplog.text
+    assert "Interpolated 1 missing value, in 1 of 12" in caplog.text
 
 
 def test_arrays_with_their_features_first_are_spotted(tmp_path):

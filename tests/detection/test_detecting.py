@@ -211,8 +211,8 @@ def test_points_and_overlaps_are_named(songs, finder, tmp_path, caplog):
     shutil.copy(songs / "1.wav", tmp_path)
     (tmp_path / "1.txt").write_text("0.5\t0.5\tup\n1\t2\tup\n1.5\t2.5\tbuzz\n")
     assert seqkern.score(finder, tmp_path).summary["n_true"][0] == 2
-    assert "Left out 1 point labels" in caplog.text
-    assert "1 events overlap" in caplog.text
+    assert "Left out 1 point label," in caplog.text
+    assert "1 event overlaps" in caplog.text
 
 
 def test_events_in_a_series_of_frames(command):

@@ -10,8 +10,14 @@ command_line: ContextVar[str] = ContextVar("command_line", default="")
 
 
 def say_notes(notes: Iterable[str], level: int = logging.WARNING) -> None:
+    """Each note stays one line: a terminal wraps it to its own width, and an option in it can be copied whole."""
     for note in notes:
-        log.log(level, "Note: %s", note)
+        log.log(level, "Note: %s", printable(note))
+
+
+def count_of(count: int, singular: str, plural: str | None = None) -> str:
+    """`1 file` or `1,200 files`. Give the `plural` where it takes more than an s, as "classes" or "files are" do."""
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 
 
 def some(items: Collection[str], most: int = 10, separator: str = ", ") -> str:

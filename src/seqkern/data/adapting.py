@@ -7,6 +7,7 @@ import pandas as pd
 
 from seqkern.classifiers.cohorts import cohorts_of, mixes_classes
 from seqkern.core.errors import SeqkernError
+from seqkern.core.messages import count_of
 from seqkern.core.records import Array, Utterance
 from seqkern.data.corpus import Corpus
 from seqkern.io.rows import COHORT
@@ -45,7 +46,8 @@ def adapting_notes(corpus: Corpus, column: str | None) -> list[str]:
     if column is None:
         return []
     if not (alone := with_cohorts(corpus, column).table[COHORT] == "").all():
-        some_alone = f" {alone.sum():,} have none, and are not adapted." * bool(alone.any())
+        count = count_of(alone.sum(), "has none, and is", "have none, and are")
+        some_alone = f" {count} not adapted." if alone.any() else ""
         return [
             f"Adapted by {column}: each answer draws on the other sequences of that {column}, unlabelled.{some_alone}"
         ]

@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import printable, some, some_sorted
+from seqkern.core.messages import count_of, printable, some, some_sorted
 from seqkern.core.records import Array, Event, take
 from seqkern.core.threads import thread_map
 from seqkern.data.columns import name_rows
@@ -73,7 +73,9 @@ class AnnotatedRecordings:
         kinds = some([f"{label} ({count:,})" for label, count in sorted(counts.items())], 30)
         lines = [
             first.partition(", analysed at")[0],
-            printable(f"Events: {counts.total():,}, of {len(counts):,} classes\n  {kinds}"),
+            printable(
+                f"Events: {counts.total():,}, of {count_of(len(counts), 'class', 'classes')}\n  {kinds}"
+            ),
         ]
         return "\n".join([*lines, *(line for line in rest if line != "Classes: unknown")])
 
@@ -217,8 +219,10 @@ def _remarks(names: list[str], events: list[list[Event]]) -> list[str]:
         for event, reached in zip(own[1:], accumulate((each.end for each in own), max), strict=False)
         if event.start < reached - 1e-6
     ]
+    left_out = count_of(len(points), "point label, which has", "point labels, which have")
+    overlapping = count_of(len(overlaps), "event overlaps", "events overlap")
     notes = {
-        f"Left out {len(points):,} point labels, which have no duration to learn from, in": points,
-        f"{len(overlaps):,} events overlap an earlier one, though only one at a time can be found, in": overlaps,
+        f"Left out {left_out} no duration to learn from, in": points,
+        f"{overlapping} an earlier one, though only one at a time can be found, in": overlaps,
     }
     return [f"{note} {some_sorted(where)}." for note, where in notes.items() if where]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import Fold, joined_groups
-from seqkern.core.messages import some, some_sorted
+from seqkern.core.messages import count_of, some, some_sorted
 from seqkern.core.records import Array
 from seqkern.data.copies import with_copies_tied
 from seqkern.data.corpus import CORPUS, NUMBER_COLUMNS, Corpus
@@ -51,7 +51,7 @@ def across(training: Corpus, testing: Corpus) -> tuple[Corpus, list[str]]:
     if not shared.all() and testing.table["label"].nunique() > 1:
         absent = some_sorted(training.table["label"][~shared])
         notes.append(
-            f"Left out {(~shared).sum()} training sequences of classes that the test lacks: {absent}."
+            f"Left out {count_of((~shared).sum(), 'training sequence')} of classes that the test lacks: {absent}."
         )
         training = training.subset(shared.to_numpy())
     return _split(training, testing, notes)
@@ -105,7 +105,7 @@ def _check_alike(one: Corpus, other: Corpus) -> None:
         frames = (
             f"the columns {some(corpus.columns)}"
             if corpus.columns
-            else f"frames of {corpus.n_features} features"
+            else f"frames of {count_of(corpus.n_features or 0, 'feature')}"
         )
         return "audio" if corpus.sample_rate else frames
 
@@ -168,9 +168,10 @@ def without_unknown_labels(table: pd.DataFrame, known: Iterable[str]) -> tuple[p
             f"No test label ({some_sorted(table['label'])}) is a training label ({some_sorted(known)}). "
             "Rename them with --map OLD=NEW."
         )
-    note = (
-        f"Left out {(~kept).sum()} test sequences with unknown labels: {some_sorted(table['label'][~kept])}."
+    count = count_of(
+        (~kept).sum(), "test sequence with an unknown label", "test sequences with unknown labels"
     )
+    note = f"Left out {count}: {some_sorted(table['label'][~kept])}."
     return kept, [] if kept.all() else [note]
 
 

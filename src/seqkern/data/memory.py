@@ -10,7 +10,7 @@ import numpy as np
 
 from seqkern.core.arrays import is_missing, label_array
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import log, say_notes, some
+from seqkern.core.messages import count_of, log, say_notes, some
 from seqkern.core.records import Sequences, Utterance, column_names, records_of
 from seqkern.core.tasks import Classification, Regression
 from seqkern.data import scanning
@@ -171,7 +171,9 @@ def as_corpus(
 def _as_columns(y: Any, n_sequences: int, targets: Sequence[str]) -> dict[str, Any]:
     values = Regression().parse(y, n_sequences)
     if values.shape[1] != len(targets):
-        raise SeqkernError(f"y has {values.shape[1]} numbers a sequence, where {some(targets)} are wanted.")
+        raise SeqkernError(
+            f"y has {count_of(values.shape[1], 'number')} a sequence, and needs {len(targets)}: {some(targets)}."
+        )
     return {GIVEN + column_key(name): column for name, column in zip(targets, values.T, strict=True)}
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import Fold, joined_groups
-from seqkern.core.messages import some_sorted
+from seqkern.core.messages import count_of, some_sorted
 from seqkern.core.records import Array
 from seqkern.data.corpus import Corpus
 
@@ -16,9 +16,8 @@ def pools_of(corpus: Corpus, per: str) -> Array:
     """Each sequence's value in the column `per`."""
     values = corpus.table[corpus.user_column(per, "--per")]
     if (blank := values == "").any():
-        raise SeqkernError(
-            f"--per: {blank.sum():,} sequences have no {per}: {some_sorted(corpus.table['name'][blank])}."
-        )
+        count = count_of(blank.sum(), "sequence has", "sequences have")
+        raise SeqkernError(f"--per: {count} no {per}: {some_sorted(corpus.table['name'][blank])}.")
     return np.array(values.tolist())
 
 

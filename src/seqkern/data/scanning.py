@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 
 from seqkern.core.errors import SeqkernError, blaming
+from seqkern.core.messages import count_of
 from seqkern.data.listing import Listing
 from seqkern.data.options import DataOptions
 from seqkern.io import audio
@@ -67,8 +68,8 @@ def _check_orientation(listing: Listing) -> None:
     usual = Counter(width for _, width in shapes).most_common(1)[0][1]
     if len(widths) > 1 and usual < 0.9 * len(shapes) and min(widths) > 1:
         raise SeqkernError(
-            f"{listing.title}: every array has {min(heights):,} rows, but they have {min(widths):,} to "
-            f"{max(widths):,} columns, so they need transposing. {_TRANSPOSE}"
+            f"{listing.title}: every array has {count_of(min(heights), 'row')}, but they have "
+            f"{min(widths):,} to {max(widths):,} columns, so they need transposing. {_TRANSPOSE}"
         )
     if max(widths) > max(heights) * (1 if max(heights) <= _FEW_CHANNELS else 2):
         listing.notes.append(

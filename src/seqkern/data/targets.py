@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import some
+from seqkern.core.messages import count_of, some
 from seqkern.core.tasks import Regression
 from seqkern.data.corpus import Corpus
 from seqkern.io.names import number_in
@@ -40,9 +40,8 @@ def with_targets(corpus: Corpus, names: list[str], skip_unusable: bool = False) 
     usable = ~np.isnan(values).any(axis=1)
     if faults and not (skip_unusable and usable.any()):
         advice = " Mend them, or pass --skip-unusable to go on without them." * bool(usable.any())
-        raise SeqkernError(
-            f"{corpus.title}: {len(faults):,} values are not numbers.{advice}\n  " + some(faults, 5, "\n  ")
-        )
+        count = count_of(len(faults), "value is not a number", "values are not numbers")
+        raise SeqkernError(f"{corpus.title}: {count}.{advice}\n  " + some(faults, 5, "\n  "))
     kept = corpus.subset(usable)
     numbers = dict(zip(columns.values(), values[usable].T.astype(str).astype(object), strict=True))
     strata = Regression().strata(values[usable]).astype(str).astype(object)

@@ -80,7 +80,7 @@ def _mono(blocks: Iterable[Array], path: str, source: Source, channel: int | Non
         signs = _polarity(*_version(path))
         return (channels.mixed(block, signs) for block in blocks)
     if (channel or 0) >= source.channels:
-        raise SeqkernError(f"has no channel {channel}. Its {source.channels} are counted from 0.")
+        raise SeqkernError(f"has no channel {channel}. It has {source.channels}, counted from 0.")
     return (np.ascontiguousarray(block[:, channel or 0]) for block in blocks)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import some
+from seqkern.core.messages import count_of, some
 from seqkern.core.records import Array
 from seqkern.io.gaps import unpadded
 from seqkern.io.names import LABEL_HEADERS, SPEAKER_HEADERS, column_key, words_of
@@ -124,7 +124,8 @@ def choose_features(
     said = left_out | {name: "text" for each in traits for name in each.texts}
     notes = [_note(said, wanted is None)] if said else []
     if named and len(named) < len(traits):
-        notes.append(f"{len(traits) - len(named):,} sequences have no header, so their columns go by place.")
+        count = count_of(len(traits) - len(named), "sequence has", "sequences have")
+        notes.append(f"{count} no header, so the columns go by place there.")
     return Features(chosen, others, notes)
 
 

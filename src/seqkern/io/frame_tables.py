@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from seqkern.core.errors import SeqkernError, blaming
+from seqkern.core.messages import count_of
 from seqkern.core.records import Array
 from seqkern.io.names import LABEL_HEADERS, MISSING, SPEAKER_HEADERS, column_key, suffix_of, words_of
 from seqkern.io.sheets import read_parquet, sheet_text
@@ -241,7 +242,9 @@ def _columns(
 
     def fault_in(line: str) -> str | None:
         if len(cells := _cells(line, delimiter)) != len(numeric):
-            return f"the row {line[:60]!r} has {len(cells)} cells, where others have {len(numeric)}."
+            return (
+                f"the row {line[:60]!r} has {count_of(len(cells), 'cell')}, where others have {len(numeric)}."
+            )
         try:
             list(map(number, compress(cells, numeric)))
         except ValueError:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from seqkern.core.errors import SeqkernError
+from seqkern.core.messages import count_of
 from seqkern.core.records import Array
 
 # A gap is short if it is within either of these, and most of its column is there.
@@ -28,8 +29,8 @@ def mended(values: Array) -> tuple[Array, int]:
         longest = np.diff(np.r_[-1, steps[~absent], len(values)]).max() - 1
         if longest > most or absent.mean() > 0.5:
             raise SeqkernError(
-                f"holds NaN or missing values in {absent.sum():,} of {len(values):,} frames, {longest:,} in a row: "
-                "too many to interpolate."
+                f"holds NaN or missing values in {absent.sum():,} of {count_of(len(values), 'frame')}, "
+                f"{longest:,} in a row: too many to interpolate."
             )
         column[absent] = np.interp(steps[absent], steps[~absent], column[~absent])
     return frames.reshape(values.shape), int(missing.sum())
@@ -37,5 +38,6 @@ def mended(values: Array) -> tuple[Array, int]:
 
 def gap_notes(counts: list[int]) -> list[str]:
     """What to say, given the number of values that were interpolated in each sequence."""
-    note = f"Interpolated {sum(counts):,} missing values, in {np.count_nonzero(counts):,} of {len(counts):,} sequences."
+    values, sequences = count_of(sum(counts), "missing value"), count_of(len(counts), "sequence")
+    note = f"Interpolated {values}, in {np.count_nonzero(counts):,} of {sequences}."
     return [note] if any(counts) else []

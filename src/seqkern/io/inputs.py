@@ -11,7 +11,7 @@ import numpy as np
 
 from seqkern.core.arrays import kind_of
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import say_notes
+from seqkern.core.messages import count_of, say_notes
 from seqkern.core.records import Array, Frames, Framing, Recording, Sequences, Utterance, Waveform, records_of
 from seqkern.io import audio
 from seqkern.io.gaps import gap_notes, mended, unpadded
@@ -167,7 +167,8 @@ def _are_audio(arrays: list[Array], sample_rate: int | None, in_one_block: bool)
         return False
     if sample_rate and too_short:
         raise SeqkernError(
-            f"The longest array has {max(lengths)} values: too short for audio at {rate:,} Hz. {_SERIES_WAY}"
+            f"The longest array has {count_of(max(lengths), 'value')}: too short for audio at {rate:,} Hz. "
+            f"{_SERIES_WAY}"
         )
     if sample_rate:
         return True

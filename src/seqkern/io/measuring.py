@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from seqkern.core.errors import SeqkernError
+from seqkern.core.messages import count_of
 from seqkern.core.progress import doing
 from seqkern.core.records import Array, Frames, Recording, Utterance
 from seqkern.core.threads import blocks, thread_map
@@ -44,7 +45,7 @@ def measure_files(rows: list[Row], features: Features | None = None) -> None:
     cuts = blocks(len(files), _FILES_A_BLOCK)
     with doing() as say:
         for cut, _ in zip(cuts, thread_map(scan_block, cuts), strict=True):
-            say(f"Reading {cut.stop:,} of {len(files):,} files")
+            say(f"Reading {cut.stop:,} of {count_of(len(files), 'file')}")
 
 
 def measure_records(records: list[Utterance]) -> list[Row]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import some
+from seqkern.core.messages import count_of, some
 from seqkern.core.records import Array
 from seqkern.io.frame_tables import Table
 from seqkern.io.names import column_key
@@ -53,7 +53,7 @@ def picked(series: Series, wanted: Sequence[str] | None) -> Array:
     names = series.names if series.names and not (by_place and not series.texts) else places(width)
     found = {column_key(name): place for place, name in enumerate(names)}
     if not all(column_key(name) in found for name in wanted):
-        has = f"the columns {some(series.names)}" if series.names else f"{width} columns without names"
+        has = f"the columns {some(series.names)}" if series.names else f"{count_of(width, 'unnamed column')}"
         raise SeqkernError(f"has {has}, and needs {some(wanted)}.")
     return series.values[:, [found[column_key(name)] for name in wanted]]
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqkern.core.errors import SeqkernError, blaming
+from seqkern.core.messages import count_of
 from seqkern.core.records import Array
 from seqkern.io.names import LABEL_HEADERS, MISSING, SERIES_SUFFIXES, column_key, names_a_file, suffix_of
 from seqkern.io.sheets import cell_text
@@ -93,9 +94,9 @@ def _ts_frames(text: str, width: int, length: int) -> Array:
     if len({len(values) for values in series}) > 1:
         raise SeqkernError("its dimensions differ in length.")
     if width and len(series) != width:
-        raise SeqkernError(f"has {len(series)} dimensions, where the header says {width}.")
+        raise SeqkernError(f"has {count_of(len(series), 'dimension')}, where the header says {width}.")
     if length and len(series[0]) != length:
-        raise SeqkernError(f"has {len(series[0]):,} values, where @seriesLength says {length:,}.")
+        raise SeqkernError(f"has {count_of(len(series[0]), 'value')}, where @seriesLength says {length:,}.")
     return np.column_stack(series)
 
 

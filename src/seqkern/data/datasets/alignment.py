@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from seqkern.core.errors import SeqkernError
+from seqkern.core.messages import count_of
 from seqkern.core.records import Recording, Utterance
 from seqkern.core.threads import blocks, thread_count
 from seqkern.io import audio
@@ -58,7 +59,7 @@ def align(recordings: list[Transcribed], pronunciations: dict[str, list[str]]) -
     if waiting := [(recording, entry) for recording, entry in pairs if entry and not entry.exists()]:
         from joblib import Parallel, delayed
 
-        print(f"Aligning {len(waiting):,} recordings, once.", file=sys.stderr)
+        print(f"Aligning {count_of(len(waiting), 'recording')}, once.", file=sys.stderr)
         # Processes, since the decoder holds the interpreter's lock.
         tasks = [waiting[block] for block in blocks(len(waiting), _RECORDINGS_A_TASK)]
         try:

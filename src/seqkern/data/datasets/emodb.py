@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from seqkern.core.messages import count_of
 from seqkern.data.datasets.published import Published
 from seqkern.data.listing import Listing, Tree
 
@@ -35,9 +36,8 @@ def _read(tree: Tree) -> Listing:
     listing = tree.listing(rows, classes="EmoDB's file names", speakers="EmoDB's file names")
     listing.missing = missing
     if len(found) > len(rows):
-        listing.notes.append(
-            f"Left out {len(found) - len(rows)} recordings that are not among the original 535."
-        )
+        others = count_of(len(found) - len(rows), "recording that is", "recordings that are")
+        listing.notes.append(f"Left out {others} not among the original 535.")
     return listing
 
 

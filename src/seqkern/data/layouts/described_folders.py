@@ -6,7 +6,7 @@ from pathlib import Path
 from shlex import quote
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import some
+from seqkern.core.messages import count_of, some
 from seqkern.data.layouts.manifest import read_manifest
 from seqkern.data.layouts.sheet import lists_files
 from seqkern.data.listing import SPLITS, Listing, Tree
@@ -52,9 +52,8 @@ def described(tree: Tree, by_folders: Listing, options: DataOptions) -> Listing:
     if (has_classes and not gives_labels) or not (published or fits):
         return _with_advice(by_folders, manifests)
     if unlisted:
-        listing.notes.append(
-            f"{len(unlisted):,} files are not listed there, and are left out: {some(unlisted, 3)}."
-        )
+        count = count_of(len(unlisted), "file is", "files are")
+        listing.notes.append(f"{count} not listed there, and so left out: {some(unlisted, 3)}.")
     return listing
 
 

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import some
+from seqkern.core.messages import count_of, some
 from seqkern.data.listing import Listing, split_of
 from seqkern.data.options import DataOptions
 from seqkern.io.rows import CHANNEL, Row
@@ -55,7 +55,8 @@ def _settle_parts(listing: Listing, folder: Path) -> None:
         place = (row.get(column) for column in ("utterance", "path", "start"))
         firsts.setdefault((split_of(row.get("split", "")), *place), row)
     if repeated := len(listing.rows) - len(firsts):
-        listing.notes.append(f"{repeated:,} utterances are in two folders of one split, and count once.")
+        count = count_of(repeated, "utterance is", "utterances are")
+        listing.notes.append(f"{count} in two folders of one split, and counted once.")
         listing.rows = list(firsts.values())
     if others := sorted(
         scp.parent.name for scp in folder.glob("*/wav.scp") if scp.parent not in data_folders(folder)
