@@ -34,7 +34,7 @@ def test_subfolders_are_classes_and_clutter_is_passed_over(load, sound, tmp_path
     assert rows(corpus, "name", "label") == ["yes/a b.WAV yes", "yes/deeper/c.flac yes", "нет/语音.wav нет"]
     assert (corpus.name, corpus.title, corpus.synthetic) == ("data", "data", False)
     assert corpus.describe().splitlines()[:4] == [
-        "data: 3 recordings of 0.20 to 0.20 s, 0.0 minutes in all, analysed at 8,000 Hz",
+        "data: 3 recordings of 0.20 s, 0.6 s in all, analysed at 8,000 Hz",
         "Classes: 2, from folder names",
         "  yes (2), нет (1)",
         "Speakers: unknown",

@@ -73,7 +73,7 @@ def test_unusable_frames_are_listed_at_once(tmp_path):
     causes += ["ragged.csv: not a table", "pickle.npy: cut short, or not a NumPy array of numbers"]
     assert [cause for cause in causes if cause not in str(refusal.value)] == []
     summary = load_corpus(tmp_path, DataOptions(skip_unusable=True)).describe()
-    assert "2 sequences of 3 to 3 frames, 2 features" in summary
+    assert "2 sequences of 3 frames, 2 features" in summary
     assert "about.csv" in summary
 
 

@@ -1,5 +1,7 @@
 """What is said about data: its summary, counts and notes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -36,3 +38,36 @@ def test_one_odd_sequence_is_spoken_of_in_the_singular():
 def test_a_note_is_one_line_without_control_codes(caplog):
     say_notes(["word " * 50 + "\x1b[2J.wav"])
     assert caplog.messages == ["Note: " + "word " * 50 + r"\x1b[2J.wav"]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "extent"),
+    [
+        ([0.5], "1 recording of 0.50 s"),
+        ([0.5, 0.5], "2 recordings of 0.50 s, 1.0 s in all"),
+        ([30, 60], "2 recordings of 30.00 to 60.00 s, 1.5 minutes in all"),
+    ],
+)
+def test_the_extent_of_audio_has_no_empty_range_or_total(seconds, extent):
+    rng = np.random.default_rng(0)
+    corpus = seqkern.make_corpus([(rng.normal(size=int(8000 * length)), 8000) for length in seconds])
+    assert corpus.describe().startswith(f"Sequences from Python: {extent}, analysed at 8,000 Hz\n")
+
+
+def test_the_extent_of_frames_has_no_empty_range_or_wrong_plural():
+    assert ": 1 sequence of 1 frame, 1 feature a frame\n" in series("a", 1, width=1).describe()
+    assert ": 2 sequences of 1 to 4 frames, 2 features a frame\n" in series("ab", 1, 4).describe()
+
+
+@pytest.mark.parametrize("title", ["Synthetic letters", "letters.csv"])
+def test_synthetic_data_is_marked_once(title):
+    assert replace(series("ab"), title=title, synthetic=True).describe().lower().count("synthetic") == 1
+
+
+def test_data_to_be_labelled_gets_one_line_and_data_to_learn_from_a_summary(command, sound):
+    for name in ("a/1", "a/2", "b/1", "b/2"):
+        sound(f"data/{name}.wav")
+    sound("new.wav", rate=16_000)
+    assert "Speakers: unknown" in command("inspect", "data").err
+    assert "Speakers: unknown" in command("train", "data", "-m", "chance", "--out", "model.seqkern").err
+    assert command("predict", "model.seqkern", "new.wav").err == "new.wav: 1 recording of 0.20 s\n"

@@ -17,7 +17,7 @@ from seqkern.core.messages import count_of, printable, some, some_sorted
 from seqkern.core.records import Array, Event, take
 from seqkern.core.threads import thread_map
 from seqkern.data.columns import name_rows
-from seqkern.data.corpus import Corpus
+from seqkern.data.corpus import Corpus, headline
 from seqkern.data.layouts.manifest import read_manifest
 from seqkern.data.listing import SPLITS, Listing, Tree, walk
 from seqkern.data.loading import apply_options, corpus_of, existing, unwrapped
@@ -69,10 +69,10 @@ class AnnotatedRecordings:
 
     def describe(self) -> str:
         counts = Counter(event.label for events in self.events for event in events)
-        first, *rest = self.corpus.describe().split("\n")
+        _, *rest = self.corpus.describe().split("\n")
         kinds = some([f"{label} ({count:,})" for label, count in sorted(counts.items())], 30)
         lines = [
-            first.partition(", analysed at")[0],
+            headline(self.corpus),
             printable(
                 f"Events: {counts.total():,}, of {count_of(len(counts), 'class', 'classes')}\n  {kinds}"
             ),

@@ -13,7 +13,7 @@ import pandas as pd
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.keys import key_of
-from seqkern.core.messages import printable, some
+from seqkern.core.messages import count_of, printable, some
 from seqkern.core.records import Array, Framing, Recording, Utterance, Waveform, anonymous, take
 from seqkern.data.ties import fold_groups
 from seqkern.io.audio import Channel, dither
@@ -245,7 +245,11 @@ class Corpus:
         str
             The classes, speakers and splits with their counts and origins, and then the notes.
         """
-        lines = [f"{self.title}{' (synthetic)' if self.synthetic else ''}: {self._extent()}"]
+        lines = [headline(self)]
+        if self.sample_rate:
+            lines[0] += f", analysed at {self.sample_rate:,} Hz"
+            if self.table["sample_rate"].min() > self.sample_rate:
+                lines[0] += " unless the sounds lie higher"
         for name, values in zip(self.targets, self.labels.T, strict=False):
             lines.append(
                 f"Target {name}: {values.min():g} to {values.max():g}, with a mean of {values.mean():.4g}"
@@ -255,12 +259,10 @@ class Corpus:
                 continue
             counts = self.table.get(column, pd.Series()).value_counts().sort_index().drop("", errors="ignore")
             if len(counts):
-                shown = [f"{value} ({count:,})" for value, count in counts[:_MOST_COUNTS_SHOWN].items()]
-                if len(counts) > len(shown):
-                    shown.append(f"and {len(counts) - len(shown):,} more")
+                shown = some([f"{value} ({count:,})" for value, count in counts.items()], _MOST_COUNTS_SHOWN)
                 origin = f", from {self.origins[plural]}" if plural in self.origins else ""
                 lines.append(f"{plural.capitalize()}: {len(counts):,}{origin}")
-                lines += textwrap.wrap(", ".join(shown), 100, initial_indent="  ", subsequent_indent="  ")
+                lines += textwrap.wrap(shown, 100, initial_indent="  ", subsequent_indent="  ")
             elif column in ("label", "speaker"):
                 lines.append(f"{plural.capitalize()}: unknown")
         lines += [f"Note: {note}" for note in self.notes]
@@ -288,20 +290,25 @@ class Corpus:
         unused += [name for name in ("split", "fold") if (sheet[name] == "").all()]
         return sheet.drop(columns=unused)
 
-    def _extent(self) -> str:
-        durations = self.table["duration"]
-        if self.sample_rate is None:
-            lengths = f"{durations.min():,.0f} to {durations.max():,.0f} frames"
-            names = f": {some(self.columns)}" if self.columns else ""
-            return f"{len(self):,} sequences of {lengths}, {self.n_features} features a frame{names}"
-        kind = "segment" if self.table[["start", "end"]].notna().any(axis=None) else "recording"
-        return (
-            f"{len(self):,} {kind}{'s' * (len(self) != 1)} of "
-            f"{durations.min():.2f} to {durations.max():.2f} s, "
-            f"{durations.sum() / 60:,.1f} minutes in all, analysed at {self.sample_rate:,} Hz"
-            + " unless the sounds lie higher"
-            * bool(self.table["sample_rate"].min() > self.sample_rate)
-        )
+
+def corpus_title(title: str, synthetic: bool) -> str:
+    """The title, marked as synthetic unless it says so itself."""
+    return f"{title} (synthetic)" if synthetic and "synthetic" not in title.lower() else title
+
+
+def headline(corpus: Corpus) -> str:
+    """The corpus's title, and how many sequences it has of what length."""
+    title, durations = printable(corpus_title(corpus.title, corpus.synthetic)), corpus.table["duration"]
+    if corpus.sample_rate is None:
+        lengths = _range_of(durations, ",.0f") + (" frame" if durations.max() == 1 else " frames")
+        names = printable(f": {some(corpus.columns)}") if corpus.columns else ""
+        features = count_of(corpus.n_features or 0, "feature")
+        return f"{title}: {count_of(len(corpus), 'sequence')} of {lengths}, {features} a frame{names}"
+    kind = "segment" if corpus.table[["start", "end"]].notna().any(axis=None) else "recording"
+    line = f"{title}: {count_of(len(corpus), kind)} of {_range_of(durations, '.2f')} s"
+    seconds = durations.sum()
+    total = f"{seconds:.1f} s" if seconds < 60 else f"{seconds / 60:,.1f} minutes"
+    return line if len(corpus) == 1 else f"{line}, {total} in all"
 
 
 def save_corpus(corpus: Corpus, path: Path) -> None:
@@ -333,6 +340,11 @@ def table_of(columns: dict[str, list[Any]]) -> pd.DataFrame:
             for name, values in columns.items()
         }
     )
+
+
+def _range_of(values: pd.Series, spec: str) -> str:
+    least, most = format(values.min(), spec), format(values.max(), spec)
+    return least if least == most else f"{least} to {most}"
 
 
 def _columns(table: pd.DataFrame) -> dict[str, list[Any]]:

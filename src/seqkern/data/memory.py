@@ -16,7 +16,7 @@ from seqkern.core.tasks import Classification, Regression
 from seqkern.data import scanning
 from seqkern.data.combining import merged
 from seqkern.data.copies import with_copies_tied
-from seqkern.data.corpus import GIVEN, MEASURED_COLUMNS, NUMBER_COLUMNS, Corpus, table_of_rows
+from seqkern.data.corpus import GIVEN, MEASURED_COLUMNS, NUMBER_COLUMNS, Corpus, headline, table_of_rows
 from seqkern.data.listing import SPLITS
 from seqkern.data.loading import load_corpus
 from seqkern.data.options import data_options
@@ -164,7 +164,10 @@ def as_corpus(
     else:
         corpus = replace(corpus, targets={}, table=corpus.table.drop(columns=STRATUM, errors="ignore"))
         Classification().parse(corpus.table["label"], len(corpus))
-    announce(corpus)
+    if log.isEnabledFor(logging.INFO):
+        log.info("%s", corpus.describe())
+    else:  # Python shows only warnings, so there the notes are such.
+        say_notes(corpus.notes)
     return corpus
 
 
@@ -178,11 +181,9 @@ def _as_columns(y: Any, n_sequences: int, targets: Sequence[str]) -> dict[str, A
 
 
 def announce(corpus: Corpus) -> None:
-    """The commands show the whole summary. Python shows only warnings, so there the notes are such."""
-    if log.isEnabledFor(logging.INFO):
-        log.info("%s", corpus.describe())
-    else:
-        say_notes(corpus.notes)
+    """One line and the notes, for data that a model is only applied to. Its band is the model's to choose."""
+    log.info("%s", headline(corpus))
+    say_notes(corpus.notes)
 
 
 def _dithered(record: Utterance, row: Row) -> Utterance:
