@@ -9,7 +9,7 @@ from seqkern.core.records import Recording
 from seqkern.data.corpus import read_corpus, save_corpus
 from seqkern.data.loading import load_corpus
 from seqkern.data.options import DataOptions
-from seqkern.io.tables import write_csv
+from seqkern.io.tables import read_csv, write_csv
 
 PLAIN = "path,label,speaker,start,end\nwav/a 1.wav,NA,03,0.25,1.125\nwav/zoë.wav,None,8,0,0.5\n"
 HOSTILE = [
@@ -203,3 +203,10 @@ def test_write_csv_guards_text_and_leaves_numbers():
     stream = io.StringIO()
     write_csv(pd.DataFrame({"=a": ["=1+1", "-1.5", None, "-x"], "n": [-1.0, 2, 3, 4]}), stream)
     assert stream.getvalue() == "'=a,n\n'=1+1,-1.0\n-1.5,2.0\n,3.0\n'-x,4.0\n"
+
+
+def test_a_lone_sign_is_no_formula_and_every_cell_comes_back(tmp_path):
+    cells = ["-", "+", "'-", "'+", "--", "=", "-\n1"]
+    write_csv(pd.DataFrame({"-": cells}), tmp_path / "a.csv")
+    assert (tmp_path / "a.csv").read_text() == "-\n-\n+\n''-\n''+\n'--\n'=\n\"'-\n1\"\n"
+    assert read_csv(tmp_path / "a.csv")["-"].tolist() == cells

@@ -12,12 +12,12 @@ if TYPE_CHECKING:
 
 # Apostrophes already in front count too, so that taking one off always gives back what was written.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_NUMBER_OR_SIGN = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?|[+-]")
 
 
 def guard(cell: Any) -> Any:
     """`cell`, behind an apostrophe if it is text that a spreadsheet would take for a formula."""
-    if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
+    if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER_OR_SIGN.fullmatch(cell):
         return f"'{cell}"
     return cell
 
