@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from seqkern import SeqkernError
@@ -93,3 +95,16 @@ def test_labels_that_a_spreadsheet_has_quoted_read_the_same(tmp_path, separator,
     text = "".join(separator.join(f'"{cell}"' for cell in row) + "\n" for row in rows)
     (path := tmp_path / "a.txt").write_text(text)
     assert read_labels(path) == [Event(0.5, 1, "wren, young")]
+
+
+def test_selections_that_share_a_number_are_all_kept(tmp_path):
+    rows = "1\tSpectrogram 1\t1\t0.5\t1.25\t0\t9\ta\n1\tSpectrogram 1\t1\t2\t3\t0\t9\tb c\n"
+    (path := tmp_path / "a.txt").write_text(f"{RAVEN}\tSpecies\n{rows}")
+    assert read_labels(path) == PLAIN
+
+
+@pytest.mark.parametrize("tier", [None, "events"])
+def test_tiers_that_share_a_name_are_all_kept(tier, tmp_path):
+    write_labels(path := tmp_path / "a.TextGrid", ODD, "textgrid", 3.0, 8000)
+    path.write_text(re.sub(r"events \d", "events", path.read_text("utf-8")), "utf-8")
+    assert read_labels(path, tier) == ODD

@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -130,13 +131,13 @@ def _from_raven(path: Path, lines: list[tuple[int, str]], column: str | None) ->
     if len({row.get("begin_file") or row.get("begin_path") for _, row in rows}) > 1:
         raise SeqkernError(f"{path}: holds selections of several files. Save a table for each recording.")
     label_key = _raven_label_column(path, header, column)
-    # Raven lists each selection once for each view.
-    selections = {row.get("selection") or str(number): (number, row) for number, row in rows}
-    events = []
-    for number, row in selections.values():
+    # Raven lists each selection once for each view. Tables that were pasted together repeat its number too.
+    events = {}
+    for number, row in rows:
         start, end = (number_in(row.get(f"{side}_time_(s)", "")) for side in ("begin", "end"))
-        events.append(_event(path, number, start, end, unguard(row.get(label_key, "") if label_key else "")))
-    return events
+        label = unguard(row.get(label_key, "") if label_key else "")
+        events[row.get("selection") or number, start, end] = _event(path, number, start, end, label)
+    return list(events.values())
 
 
 def _raven_label_column(path: Path, header: list[str], asked: str | None) -> str | None:
@@ -171,16 +172,13 @@ def _from_rttm(path: Path, lines: list[tuple[int, str]]) -> list[Event]:
 def _from_textgrid(path: Path, text: str, tier: str | None) -> list[Event]:
     from praatio.utilities.textgrid_io import parseTextgridStr
 
+    events: dict[str, list[tuple[float, float, str]]] = defaultdict(list)
     try:
-        tiers = {
-            each["name"]: each["entries"]
-            for each in parseTextgridStr(text, includeEmptyIntervals=False)["tiers"]
-        }
-        # A point tier's entries have one time.
-        events = {
-            name: [(float(entry[0]), float(entry[-2]), entry[-1]) for entry in entries]
-            for name, entries in tiers.items()
-        }
+        # Tiers may share a name, and a point tier's entries have one time.
+        for each in parseTextgridStr(text, includeEmptyIntervals=False)["tiers"]:
+            events[each["name"]] += [
+                (float(entry[0]), float(entry[-2]), entry[-1]) for entry in each["entries"]
+            ]
     except Exception as error:  # praatio lets through whatever a damaged line causes
         raise SeqkernError(f"{path}: cut short, or not a TextGrid in one of Praat's text formats.") from error
     spans = [name for name in events if any(start < end for start, end, _ in events[name])] or list(events)
