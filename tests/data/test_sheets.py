@@ -1,6 +1,7 @@
 """Manifests under other names, in other formats and with facts in a second table."""
 
 import json
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -208,3 +209,13 @@ def test_a_table_that_cannot_be_joined_is_explained(load, tmp_path, facts, messa
     (tmp_path / "facts.csv").write_text(facts)
     with pytest.raises(SeqkernError, match=f"--join facts.csv: .*{message}"):
         load(pd.DataFrame(ROWS).to_csv(index=False), join="facts.csv")
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "json", "parquet"])
+def test_every_format_keeps_the_spaces_in_a_files_name(suffix, sound, tmp_path):
+    names = ["two  spaces.wav", "10.00\u202fAM.wav", "語\u3000音.wav"]
+    table = pd.DataFrame({"path": [sound(name).name for name in names], "label": list("aba")})
+    path = tmp_path / f"m.{suffix}"
+    writers = {"xlsx": table.to_excel, "parquet": table.to_parquet}
+    writers.get(suffix, partial(table.to_json, orient="records"))(path, index=False)
+    assert seqkern.load_corpus(path).table["name"].tolist() == names

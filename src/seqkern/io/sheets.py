@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Sequence
@@ -65,12 +66,14 @@ def cell_text(value: Any) -> str:
 
 def _delimited(rows: Iterable[Sequence[Any]]) -> str:
     text = io.StringIO()
-    # Each row stays one line, and arrays in a cell become lists.
-    csv.writer(text, delimiter="\t").writerows(
-        [" ".join(cell_text(getattr(cell, "tolist", lambda cell=cell: cell)()).split()) for cell in row]
-        for row in rows
-    )
+    csv.writer(text, delimiter="\t").writerows(map(_one_line, row) for row in rows)
     return text.getvalue()
+
+
+def _one_line(cell: Any) -> str:
+    """An array becomes a list, and each run of white space one space, but for the spaces in a file's name."""
+    text = cell_text(cell.tolist() if hasattr(cell, "tolist") else cell)
+    return re.sub(r"[\t\r\n]+", " ", text).strip() if names_a_file(text) else " ".join(text.split())
 
 
 def _check_extent(path: Path, n_rows: int, n_cells: int) -> None:
