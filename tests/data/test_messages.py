@@ -1,5 +1,6 @@
 """What is said about data: its summary, counts and notes."""
 
+import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +9,10 @@ import pytest
 import seqkern
 from seqkern import SeqkernError
 from seqkern.core.messages import count_of, say_notes
+from seqkern.core.protocols import Protocol
 from seqkern.data.combining import across
 from seqkern.data.pooling import pools_of
+from seqkern.data.splitting import make_folds
 from seqkern.data.targets import with_targets
 
 
@@ -71,3 +74,20 @@ def test_data_to_be_labelled_gets_one_line_and_data_to_learn_from_a_summary(comm
     assert "Speakers: unknown" in command("inspect", "data").err
     assert "Speakers: unknown" in command("train", "data", "-m", "chance", "--out", "model.seqkern").err
     assert command("predict", "model.seqkern", "new.wav").err == "new.wav: 1 recording of 0.20 s\n"
+
+
+def test_a_zip_with_a_damaged_directory_is_named(command, tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "data.zip", "w") as archive:
+        archive.writestr("a/1.wav", "")
+    path.write_bytes(path.read_bytes().replace(b"PK\1\2", b"PK\0\0"))
+    assert "data.zip: cut short, damaged" in command("inspect", path, fails=True).error
+
+
+@pytest.mark.parametrize(
+    "text", ["", "path,fold\na.wav,1\n", "file,fold\na.wav,1\na.wav,2\n", 'file,fold\n"a']
+)
+def test_a_faulty_file_of_folds_is_named(text, tmp_path):
+    (path := tmp_path / "folds.csv").write_text(text)
+    table = series("ab").table.assign(path=["a.wav", "b.wav"])
+    with pytest.raises(SeqkernError, match=r"folds\.csv: "):
+        make_folds(table, Protocol(kind="given", folds_file=str(path)))

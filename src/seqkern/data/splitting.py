@@ -7,6 +7,7 @@ import pandas as pd
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import Fold, grouped_folds, joined_groups
+from seqkern.core.messages import some_sorted
 from seqkern.core.protocols import Protocol
 from seqkern.core.records import Array
 from seqkern.data.ties import fold_groups, tie_groups
@@ -61,7 +62,7 @@ def given_column(table: pd.DataFrame) -> str | None:
 
 def _given(table: pd.DataFrame, protocol: Protocol) -> list[Fold]:
     if protocol.folds_file:
-        listed = read_csv(protocol.folds_file).set_index("file")["fold"]
+        listed = _listed_folds(protocol.folds_file)
         table = table.assign(fold=[listed.get(Path(path).name, "") for path in table["path"]])
     column = given_column(table)
     if column is None:
@@ -74,6 +75,18 @@ def _given(table: pd.DataFrame, protocol: Protocol) -> list[Fold]:
         return [_held_out(values == name) for name in names]
     tested = values == ("test" if "test" in values else "dev")
     return [(np.flatnonzero(~tested & (values != "")), np.flatnonzero(tested))]
+
+
+def _listed_folds(path: str) -> pd.Series:
+    try:
+        listed = read_csv(path).set_index("file")["fold"]
+    except (KeyError, ValueError) as error:
+        raise SeqkernError(f"{path}: must be a CSV file in UTF-8, with the columns file and fold.") from error
+    if listed.index.has_duplicates:
+        raise SeqkernError(
+            f"{path}: lists {some_sorted(listed.index[listed.index.duplicated()])} more than once."
+        )
+    return listed
 
 
 def _has_groups(table: pd.DataFrame, protocol: Protocol) -> bool:

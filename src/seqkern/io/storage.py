@@ -79,10 +79,11 @@ def load(path: Path, *, limit: float = MAX_UNPACKED_BYTES) -> Any:
 
 def is_stored(path: Path) -> bool:
     """Whether `path` is one of these files, and so may be replaced by another."""
-    if not zipfile.is_zipfile(path):
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _TREE in archive.namelist() and "0.npy" in archive.namelist()
+    except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError):
         return False
-    with zipfile.ZipFile(path) as archive:
-        return _TREE in archive.namelist() and "0.npy" in archive.namelist()
 
 
 def is_sealed(path: Path) -> bool:
