@@ -103,3 +103,10 @@ def test_a_split_that_is_asked_for_is_kept(segments):
         segments("abab", split=["train", "test"] * 8), methods="chance", protocol="given"
     )
     assert [len(side) for side in result.folds[0]] == [8, 8]
+
+
+@pytest.mark.parametrize("name", ["holdout", "test_other", 3])
+def test_a_split_of_another_name_from_python_is_not_trained_on(name):
+    X = [seqkern.Frames(x) for x in np.random.default_rng(0).normal(size=(4, 5, 2))]
+    with pytest.raises(seqkern.SeqkernError, match=f"split holds {name}, "):
+        seqkern.make_corpus(X, list("abab"), split=["Train", None, "test", name])

@@ -10,7 +10,7 @@ import numpy as np
 
 from seqkern.core.arrays import is_missing, label_array
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import count_of, log, say_notes, some
+from seqkern.core.messages import count_of, log, say_notes, some, some_sorted
 from seqkern.core.records import Sequences, Utterance, column_names, records_of
 from seqkern.core.tasks import Classification, Regression
 from seqkern.data import scanning
@@ -82,7 +82,13 @@ def make_corpus(
     say_notes(notes)
     records = as_records(X if getattr(X, "ndim", 1) == 3 else named, sample_rate)
     facts = {"label": labels, "speaker": groups} | columns
-    return with_copies_tied(corpus_of_records(records, facts, sample_rate, plain_array_rate(X, records), X))
+    corpus = corpus_of_records(records, facts, sample_rate, plain_array_rate(X, records), X)
+    # Whatever is not the test split is trained on, so a held-out part of another name would be too.
+    if others := set(corpus.table["split"]) - {"", *SPLITS.values()}:
+        raise SeqkernError(
+            f"split holds {some_sorted(others)}, not train, dev or test. Give numbered parts as fold."
+        )
+    return with_copies_tied(corpus)
 
 
 def corpus_of_records(
