@@ -24,6 +24,7 @@ from seqkern.data.loading import load_corpus
 from seqkern.data.options import DataOptions
 from seqkern.data.scanning import scan
 from seqkern.io.archives import unpacked
+from seqkern.io.paths import cache_folder, data_folder
 
 STEMS = ["03a01Fa", "03b02Wb", "08a01Aa", "08b10Tc"]
 
@@ -206,3 +207,13 @@ def test_folders_that_a_user_sorted_outrank_known_names(sound, tmp_path):
     sound("mine/calm/03a01Na.wav")
     sound("mine/roused/03a01Wa.wav")
     assert load_corpus(tmp_path / "mine").table.label.tolist() == ["calm", "roused"]
+
+
+@pytest.mark.parametrize(
+    ("variable", "folder"), [("SEQKERN_CACHE", cache_folder), ("SEQKERN_DATA", data_folder)]
+)
+def test_a_tilde_in_a_folders_variable_is_the_home(variable, folder, monkeypatch, tmp_path):
+    for home in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(home, str(tmp_path))
+    monkeypatch.setenv(variable, "~/sounds")
+    assert folder() == tmp_path / "sounds"

@@ -15,7 +15,8 @@ def data_folder() -> Path | None:
 
 def cache_folder() -> Path:
     """The user's folder for corpora, alignments and slow front ends' features."""
-    return Path(os.environ.get("SEQKERN_CACHE") or user_cache_path("seqkern")).absolute()
+    folder = os.environ.get("SEQKERN_CACHE")
+    return (Path(folder).expanduser() if folder else user_cache_path("seqkern")).absolute()
 
 
 def relative_path(path: str | Path, start: str | Path = os.curdir) -> str:
