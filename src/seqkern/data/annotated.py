@@ -29,11 +29,10 @@ from seqkern.io.decoding import opened
 from seqkern.io.frame_files import is_frames
 from seqkern.io.label_files import UNNAMED, labelled_stem, read_labels
 from seqkern.io.measuring import any_synthetic
+from seqkern.io.measuring_audio import OVERHANG_SECONDS
 from seqkern.io.names import ARRAY_SUFFIXES, FRAME_TABLE_SUFFIXES, suffix_of
 from seqkern.io.rows import DIGEST_LENGTH, Row
 
-# Times are often rounded, so an event may end this long after its recording does.
-_OVERHANG_SECONDS = 0.05
 _OF_AN_EVENT = ("start", "end", "vowel_onset", "name")
 _NO_LABEL_FILE = "no label file beside it. If it has no events, give it an empty .txt file of the same name."
 
@@ -202,7 +201,7 @@ def _past_the_end(row: Row, events: list[Event], frame_rate: float) -> str | Non
     )
     if any(not 0 <= event.start <= event.end for event in events):
         return "an event must start at 0 or later, and not end before it starts."
-    if (last := max((event.end for event in events), default=-math.inf)) > length + _OVERHANG_SECONDS:
+    if (last := max((event.end for event in events), default=-math.inf)) > length + OVERHANG_SECONDS:
         source = row.get("_file", "the manifest")
         return f"lasts {length:g} {unit}, but {source} has an event that ends at {last:g}. Check its unit."
     return None

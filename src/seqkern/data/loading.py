@@ -43,6 +43,7 @@ from seqkern.io.series_files import is_series_file
 PUBLISHED = {corpus.name: corpus for corpus in (EMODB, AN4, FSDD, ISOLET)}
 CORPUS_NAMES = (*PUBLISHED, *DEMOS)
 _DEFAULTS = DataOptions()
+_UNREAD_SHEETS = (".xls", ".ods", ".numbers")
 
 
 def load_corpus(data: Any, options: DataOptions | None = None, **reading: Any) -> Corpus:
@@ -117,7 +118,7 @@ def is_single_file(path: str | Path, options: DataOptions = _DEFAULTS) -> bool:
     if not os.path.isfile(path) or ARCHIVE_SUFFIX.search(path.name):  # noqa: PTH113
         return False
     if suffix_of(path) not in TABLE_SUFFIXES or is_series_file(path):
-        return suffix_of(path) not in (".xls", ".ods", ".numbers")
+        return suffix_of(path) not in _UNREAD_SHEETS
     return not options.path_column and not is_manifest(path, bool(options.id_column))
 
 
@@ -130,7 +131,7 @@ def _absolute(path: str | Path) -> Path:
 def existing(data: str | Path) -> Path:
     if not str(data) or not os.path.exists(data):  # noqa: PTH110  (Path.exists raises on a name too long)
         raise SeqkernError(f"{data}: no such file or folder, and not a corpus ({', '.join(CORPUS_NAMES)}).")
-    if Path(data).suffix.lower() in (".xls", ".ods", ".numbers"):
+    if Path(data).suffix.lower() in _UNREAD_SHEETS:
         raise SeqkernError(f"{data}: save the sheet as CSV or .xlsx, and give that file.")
     if not os.access(data, os.R_OK):
         raise SeqkernError(f"{data}: permission to read it is denied.")

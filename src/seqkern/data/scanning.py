@@ -11,12 +11,12 @@ from seqkern.io import audio
 from seqkern.io.frame_columns import choose_features
 from seqkern.io.frame_files import Reading, is_frames
 from seqkern.io.gaps import gap_notes
+from seqkern.io.inputs import FEW_CHANNELS
 from seqkern.io.measuring import any_synthetic, measure_files
 from seqkern.io.measuring_audio import SILENT
 from seqkern.io.names import column_key, suffix_of
 from seqkern.io.rows import DIGEST_LENGTH, KEPT_SILENT, READING, Row
 
-_FEW_CHANNELS = 9
 _TRANSPOSE = "If they are (n_features, n_frames), as librosa has them, pass --transpose."
 
 
@@ -71,7 +71,7 @@ def _check_orientation(listing: Listing) -> None:
             f"{listing.title}: every array has {count_of(min(heights), 'row')}, but they have "
             f"{min(widths):,} to {max(widths):,} columns, so they need transposing. {_TRANSPOSE}"
         )
-    if max(widths) > max(heights) * (1 if max(heights) <= _FEW_CHANNELS else 2):
+    if max(widths) > max(heights) * (1 if max(heights) <= FEW_CHANNELS else 2):
         listing.notes.append(
             f"Arrays of shape {shapes[0]} are taken for (n_frames, n_features). {_TRANSPOSE}"
         )

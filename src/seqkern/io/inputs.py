@@ -20,7 +20,8 @@ from seqkern.io.named_frames import is_dataframe, with_features
 # Arrays shorter than this are no audio. From there up to the second length, they could be either.
 _SHORTEST_AUDIO_SECONDS, _SURELY_AUDIO_SECONDS = 0.05, 0.2
 _LOWEST_PITCH_HZ = 20
-_FEW_CHANNELS = 9
+# An array with no more rows than this, and many columns, may have a row for each channel.
+FEW_CHANNELS = 9
 
 _AUDIO_WAY = "For audio, pass sample_rate=, or wrap each array as seqkern.Waveform(x, rate)."
 _SERIES_WAY = "For a series or frames, wrap each as seqkern.Frames(x)."
@@ -185,7 +186,7 @@ def _are_audio(arrays: list[Array], sample_rate: int | None, in_one_block: bool)
 def _refuse_doubtful_frames(arrays: list[Array], in_one_block: bool, rate: int) -> None:
     heights, widths = ({array.shape[axis] for array in arrays} for axis in (0, 1))
     height, width = arrays[0].shape
-    wide = width > height if in_one_block else height <= _FEW_CHANNELS and width > 4 * height
+    wide = width > height if in_one_block else height <= FEW_CHANNELS and width > 4 * height
     if len(heights) == 1 and len(arrays) > 1 and (len(widths) > 1 or wide):
         raise SeqkernError(
             f"Arrays of shape {arrays[0].shape} look like (n_channels, n_frames), as aeon has them, but seqkern "

@@ -14,8 +14,8 @@ from seqkern.io.decoding import opened
 from seqkern.io.rows import DIGEST_LENGTH, SKETCH, Row
 
 SILENT = "silent."
-# Times are often rounded, so a segment may end this long after its recording does.
-_OVERHANG_SECONDS = 0.05
+# Times are often rounded, so a segment or an event may end this long after its recording does.
+OVERHANG_SECONDS = 0.05
 
 
 @dataclass
@@ -40,10 +40,8 @@ class _Stretch:
     def sketch(self) -> None:
         """Sum up the opening, and let go of its samples."""
         if self.opening and not self.fault:
-            spectrum = sketches.spectrum_of(np.concatenate(self.opening), self.sample_rate)
-            self.spectral = {
-                SKETCH: sketches.as_text(sketches.sound_sketch(*spectrum)),
-            }
+            sketch = sketches.sound_sketch(np.concatenate(self.opening), self.sample_rate)
+            self.spectral = {SKETCH: sketches.as_text(sketch)}
         self.opening = []
 
     @property
@@ -106,7 +104,7 @@ def measure_recording(path: str, channel: int | None, rows: list[Row]) -> None:
     seconds = whole.length / rate
     for row, span in _placed([row for row, _ in placed], rate, seconds, seconds):
         row.update(stretches[span].measures(whole), _comment=source.comment)
-        if row.get("end", 0) > seconds + _OVERHANG_SECONDS:
+        if row.get("end", 0) > seconds + OVERHANG_SECONDS:
             row["end"] = seconds
 
 
@@ -134,7 +132,7 @@ def _check_times(row: Row, seconds: float) -> None:
     start, end = row.get("start", 0.0), row.get("end", seconds)
     if start < 0 or ("end" in row and end <= start):
         raise SeqkernError("a segment must start at 0 or later, and end after it starts.")
-    if start > seconds or end > seconds + row.get("_overhang", _OVERHANG_SECONDS):
+    if start > seconds or end > seconds + row.get("_overhang", OVERHANG_SECONDS):
         raise SeqkernError(f"the recording ends at {seconds:.3f} s.")
     if not start <= row.get("vowel_onset", start) <= end:
         raise SeqkernError("its vowel onset lies outside it. Times are seconds from the recording's start.")

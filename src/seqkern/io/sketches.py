@@ -21,15 +21,13 @@ _SAME_SOUND, _SAME_FRAMES = 0.55, 1e-3
 _FEWEST_VALUES = 16
 
 
-def spectrum_of(samples: Array, rate: int) -> tuple[Array, float]:
-    """The power spectrum of a sound's opening seconds, which a delay doesn't change, and its bins a hertz."""
+def sound_sketch(samples: Array, rate: int) -> Array:
+    """From the power spectrum of a sound's opening seconds, which a delay doesn't change."""
     opening = samples[: SKETCH_SECONDS * rate]
     size = fft.next_fast_len(max(len(opening), rate // 20), real=True)
     with np.errstate(all="ignore"):
-        return np.square(np.abs(fft.rfft(opening - opening.mean(), size))), size / rate
-
-
-def sound_sketch(power: Array, bins_a_hertz: float) -> Array:
+        power = np.square(np.abs(fft.rfft(opening - opening.mean(), size)))
+    bins_a_hertz = size / rate
     return _unit(_band_powers(power, _BAND_EDGES_HZ * bins_a_hertz) ** 0.25)
 
 
