@@ -13,11 +13,11 @@ from typing import Any, Self
 import numpy as np
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import printable, some, some_sorted
+from seqkern.core.messages import count_of, printable, some, some_sorted
 from seqkern.core.records import Array, Event, take
 from seqkern.core.threads import thread_map
 from seqkern.data.columns import name_rows
-from seqkern.data.corpus import Corpus
+from seqkern.data.corpus import Corpus, headline
 from seqkern.data.layouts.manifest import read_manifest
 from seqkern.data.listing import SPLITS, Listing, Tree, walk
 from seqkern.data.loading import apply_options, corpus_of, existing, unwrapped
@@ -29,11 +29,10 @@ from seqkern.io.decoding import opened
 from seqkern.io.frame_files import is_frames
 from seqkern.io.label_files import UNNAMED, labelled_stem, read_labels
 from seqkern.io.measuring import any_synthetic
+from seqkern.io.measuring_audio import OVERHANG_SECONDS
 from seqkern.io.names import ARRAY_SUFFIXES, FRAME_TABLE_SUFFIXES, suffix_of
 from seqkern.io.rows import DIGEST_LENGTH, Row
 
-# Times are often rounded, so an event may end this long after its recording does.
-_OVERHANG_SECONDS = 0.05
 _OF_AN_EVENT = ("start", "end", "vowel_onset", "name")
 _NO_LABEL_FILE = "no label file beside it. If it has no events, give it an empty .txt file of the same name."
 
@@ -69,11 +68,13 @@ class AnnotatedRecordings:
 
     def describe(self) -> str:
         counts = Counter(event.label for events in self.events for event in events)
-        first, *rest = self.corpus.describe().split("\n")
+        _, *rest = self.corpus.describe().split("\n")
         kinds = some([f"{label} ({count:,})" for label, count in sorted(counts.items())], 30)
         lines = [
-            first.partition(", analysed at")[0],
-            printable(f"Events: {counts.total():,}, of {len(counts):,} classes\n  {kinds}"),
+            headline(self.corpus),
+            printable(
+                f"Events: {counts.total():,}, of {count_of(len(counts), 'class', 'classes')}\n  {kinds}"
+            ),
         ]
         return "\n".join([*lines, *(line for line in rest if line != "Classes: unknown")])
 
@@ -200,7 +201,7 @@ def _past_the_end(row: Row, events: list[Event], frame_rate: float) -> str | Non
     )
     if any(not 0 <= event.start <= event.end for event in events):
         return "an event must start at 0 or later, and not end before it starts."
-    if (last := max((event.end for event in events), default=-math.inf)) > length + _OVERHANG_SECONDS:
+    if (last := max((event.end for event in events), default=-math.inf)) > length + OVERHANG_SECONDS:
         source = row.get("_file", "the manifest")
         return f"lasts {length:g} {unit}, but {source} has an event that ends at {last:g}. Check its unit."
     return None
@@ -217,8 +218,10 @@ def _remarks(names: list[str], events: list[list[Event]]) -> list[str]:
         for event, reached in zip(own[1:], accumulate((each.end for each in own), max), strict=False)
         if event.start < reached - 1e-6
     ]
+    left_out = count_of(len(points), "point label, which has", "point labels, which have")
+    overlapping = count_of(len(overlaps), "event overlaps", "events overlap")
     notes = {
-        f"Left out {len(points):,} point labels, which have no duration to learn from, in": points,
-        f"{len(overlaps):,} events overlap an earlier one, though only one at a time can be found, in": overlaps,
+        f"Left out {left_out} no duration to learn from, in": points,
+        f"{overlapping} an earlier one, though only one at a time can be found, in": overlaps,
     }
     return [f"{note} {some_sorted(where)}." for note, where in notes.items() if where]

@@ -10,13 +10,13 @@ import numpy as np
 
 from seqkern.core.arrays import is_missing, label_array
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import log, say_notes, some
+from seqkern.core.messages import count_of, log, say_notes, some, some_sorted
 from seqkern.core.records import Sequences, Utterance, column_names, records_of
 from seqkern.core.tasks import Classification, Regression
 from seqkern.data import scanning
 from seqkern.data.combining import merged
 from seqkern.data.copies import with_copies_tied
-from seqkern.data.corpus import GIVEN, MEASURED_COLUMNS, NUMBER_COLUMNS, Corpus, table_of_rows
+from seqkern.data.corpus import GIVEN, MEASURED_COLUMNS, NUMBER_COLUMNS, Corpus, headline, table_of_rows
 from seqkern.data.listing import SPLITS
 from seqkern.data.loading import load_corpus
 from seqkern.data.options import data_options
@@ -82,7 +82,13 @@ def make_corpus(
     say_notes(notes)
     records = as_records(X if getattr(X, "ndim", 1) == 3 else named, sample_rate)
     facts = {"label": labels, "speaker": groups} | columns
-    return with_copies_tied(corpus_of_records(records, facts, sample_rate, plain_array_rate(X, records), X))
+    corpus = corpus_of_records(records, facts, sample_rate, plain_array_rate(X, records), X)
+    # Whatever is not the test split is trained on, so a held-out part of another name would be too.
+    if others := set(corpus.table["split"]) - {"", *SPLITS.values()}:
+        raise SeqkernError(
+            f"split holds {some_sorted(others)}, not train, dev or test. Give numbered parts as fold."
+        )
+    return with_copies_tied(corpus)
 
 
 def corpus_of_records(
@@ -164,23 +170,26 @@ def as_corpus(
     else:
         corpus = replace(corpus, targets={}, table=corpus.table.drop(columns=STRATUM, errors="ignore"))
         Classification().parse(corpus.table["label"], len(corpus))
-    announce(corpus)
+    if log.isEnabledFor(logging.INFO):
+        log.info("%s", corpus.describe())
+    else:  # Python shows only warnings, so there the notes are such.
+        say_notes(corpus.notes)
     return corpus
 
 
 def _as_columns(y: Any, n_sequences: int, targets: Sequence[str]) -> dict[str, Any]:
     values = Regression().parse(y, n_sequences)
     if values.shape[1] != len(targets):
-        raise SeqkernError(f"y has {values.shape[1]} numbers a sequence, where {some(targets)} are wanted.")
+        raise SeqkernError(
+            f"y has {count_of(values.shape[1], 'number')} a sequence, and needs {len(targets)}: {some(targets)}."
+        )
     return {GIVEN + column_key(name): column for name, column in zip(targets, values.T, strict=True)}
 
 
 def announce(corpus: Corpus) -> None:
-    """The commands show the whole summary. Python shows only warnings, so there the notes are such."""
-    if log.isEnabledFor(logging.INFO):
-        log.info("%s", corpus.describe())
-    else:
-        say_notes(corpus.notes)
+    """One line and the notes, for data that a model is only applied to. Its band is the model's to choose."""
+    log.info("%s", headline(corpus))
+    say_notes(corpus.notes)
 
 
 def _dithered(record: Utterance, row: Row) -> Utterance:

@@ -4,18 +4,19 @@ import hashlib
 from collections import Counter
 
 from seqkern.core.errors import SeqkernError, blaming
+from seqkern.core.messages import count_of
 from seqkern.data.listing import Listing
 from seqkern.data.options import DataOptions
 from seqkern.io import audio
 from seqkern.io.frame_columns import choose_features
 from seqkern.io.frame_files import Reading, is_frames
 from seqkern.io.gaps import gap_notes
+from seqkern.io.inputs import FEW_CHANNELS
 from seqkern.io.measuring import any_synthetic, measure_files
 from seqkern.io.measuring_audio import SILENT
 from seqkern.io.names import column_key, suffix_of
 from seqkern.io.rows import DIGEST_LENGTH, KEPT_SILENT, READING, Row
 
-_FEW_CHANNELS = 9
 _TRANSPOSE = "If they are (n_features, n_frames), as librosa has them, pass --transpose."
 
 
@@ -67,10 +68,10 @@ def _check_orientation(listing: Listing) -> None:
     usual = Counter(width for _, width in shapes).most_common(1)[0][1]
     if len(widths) > 1 and usual < 0.9 * len(shapes) and min(widths) > 1:
         raise SeqkernError(
-            f"{listing.title}: every array has {min(heights):,} rows, but they have {min(widths):,} to "
-            f"{max(widths):,} columns, so they need transposing. {_TRANSPOSE}"
+            f"{listing.title}: every array has {count_of(min(heights), 'row')}, but they have "
+            f"{min(widths):,} to {max(widths):,} columns, so they need transposing. {_TRANSPOSE}"
         )
-    if max(widths) > max(heights) * (1 if max(heights) <= _FEW_CHANNELS else 2):
+    if max(widths) > max(heights) * (1 if max(heights) <= FEW_CHANNELS else 2):
         listing.notes.append(
             f"Arrays of shape {shapes[0]} are taken for (n_frames, n_features). {_TRANSPOSE}"
         )

@@ -11,7 +11,7 @@ import numpy as np
 
 from seqkern.core.arrays import kind_of
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import say_notes
+from seqkern.core.messages import count_of, say_notes
 from seqkern.core.records import Array, Frames, Framing, Recording, Sequences, Utterance, Waveform, records_of
 from seqkern.io import audio
 from seqkern.io.gaps import gap_notes, mended, unpadded
@@ -20,7 +20,8 @@ from seqkern.io.named_frames import is_dataframe, with_features
 # Arrays shorter than this are no audio. From there up to the second length, they could be either.
 _SHORTEST_AUDIO_SECONDS, _SURELY_AUDIO_SECONDS = 0.05, 0.2
 _LOWEST_PITCH_HZ = 20
-_FEW_CHANNELS = 9
+# An array with no more rows than this, and many columns, may have a row for each channel.
+FEW_CHANNELS = 9
 
 _AUDIO_WAY = "For audio, pass sample_rate=, or wrap each array as seqkern.Waveform(x, rate)."
 _SERIES_WAY = "For a series or frames, wrap each as seqkern.Frames(x)."
@@ -167,7 +168,8 @@ def _are_audio(arrays: list[Array], sample_rate: int | None, in_one_block: bool)
         return False
     if sample_rate and too_short:
         raise SeqkernError(
-            f"The longest array has {max(lengths)} values: too short for audio at {rate:,} Hz. {_SERIES_WAY}"
+            f"The longest array has {count_of(max(lengths), 'value')}: too short for audio at {rate:,} Hz. "
+            f"{_SERIES_WAY}"
         )
     if sample_rate:
         return True
@@ -184,7 +186,7 @@ def _are_audio(arrays: list[Array], sample_rate: int | None, in_one_block: bool)
 def _refuse_doubtful_frames(arrays: list[Array], in_one_block: bool, rate: int) -> None:
     heights, widths = ({array.shape[axis] for array in arrays} for axis in (0, 1))
     height, width = arrays[0].shape
-    wide = width > height if in_one_block else height <= _FEW_CHANNELS and width > 4 * height
+    wide = width > height if in_one_block else height <= FEW_CHANNELS and width > 4 * height
     if len(heights) == 1 and len(arrays) > 1 and (len(widths) > 1 or wide):
         raise SeqkernError(
             f"Arrays of shape {arrays[0].shape} look like (n_channels, n_frames), as aeon has them, but seqkern "
