@@ -219,3 +219,17 @@ def test_every_format_keeps_the_spaces_in_a_files_name(suffix, sound, tmp_path):
     writers = {"xlsx": table.to_excel, "parquet": table.to_parquet}
     writers.get(suffix, partial(table.to_json, orient="records"))(path, index=False)
     assert seqkern.load_corpus(path).table["name"].tolist() == names
+
+
+def test_a_workbook_of_frames_loses_no_sheet(tmp_path):
+    frames = pd.DataFrame({"x": [0.5, 0.1, 0.7, 0.2], "y": [2.5, 1.5, 1.9, 3.1]})
+    for names in (["first"], ["first", "second"]):
+        with pd.ExcelWriter(tmp_path / f"{len(names)}.xlsx") as book:
+            for name in names:
+                frames.to_excel(book, sheet_name=name, index=False)
+            pd.DataFrame({"note": ["worn", "on", "the wrist"]}).to_excel(
+                book, sheet_name="notes", index=False
+            )
+    assert seqkern.load_corpus(tmp_path / "1.xlsx", labelled=False).table["duration"].tolist() == [4]
+    with pytest.raises(SeqkernError, match="several sheets hold numbers: first, second"):
+        seqkern.load_corpus(tmp_path / "2.xlsx", labelled=False)

@@ -17,10 +17,15 @@ from toy import calls, strokes, write_calls
 
 import seqkern
 from seqkern import SeqkernError
+from seqkern.core.protocols import Protocol
 from seqkern.core.records import Event
+from seqkern.data.annotated import load_annotated
+from seqkern.data.options import DataOptions
+from seqkern.data.splitting import make_folds
 from seqkern.detection.tape import Tape
 from seqkern.evaluation.events import event_counts
 from seqkern.io.label_files import read_labels
+from seqkern.io.rows import STRATUM
 
 RATE = 11_025
 # Noise that grows by 5 dB for a moment, which is too little for a sound.
@@ -49,6 +54,18 @@ def of_clips(songs):
     return seqkern.train(
         *map(list, zip(*cuts, strict=True)), sample_rate=RATE, n_subspaces=2, n_convolutions=100
     )
+
+
+def test_a_recording_that_was_encoded_again_stays_with_its_original(songs, tmp_path):
+    folder = Path(shutil.copytree(songs, tmp_path / "songs"))
+    original = max(folder.glob("*.wav"), key=lambda path: path.with_suffix(".txt").stat().st_size)
+    samples, rate = soundfile.read(original)
+    soundfile.write(folder / "again.ogg", 0.5 * samples, rate)
+    shutil.copy(original.with_suffix(".txt"), folder / "again.txt")
+    table = load_annotated(folder, DataOptions()).corpus.table
+    pair = set(np.flatnonzero(table["name"].isin(["again.ogg", original.name])))
+    folds = make_folds(table.assign(**{STRATUM: "x"}), Protocol(kind="random", n_folds=len(table) - 1))
+    assert [set(test) for _, test in folds if len(test) > 1] == [pair]
 
 
 def counted(found, true, tolerance=0.03):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from seqkern.core.errors import SeqkernError, blaming
-from seqkern.core.messages import say_notes
+from seqkern.core.messages import count_of, say_notes
 from seqkern.core.records import Array, records_of, take
 from seqkern.data.adapting import adapting_notes, cohort_rows
 from seqkern.data.corpus import Corpus
@@ -92,7 +92,8 @@ def as_model(model: Any, name: str = "This") -> Any:
 def check_suited(model: TrainedMethod, corpus: Corpus) -> None:
     check_same_kind(model.sample_rate_ is not None, corpus.sample_rate is not None, corpus.title)
     if model.sample_rate_ and (narrow := (corpus.table["sample_rate"] < model.sample_rate_).sum()):
-        say_notes([f"{narrow:,} recordings lack part of the model's band, at {model.sample_rate_:,} Hz."])
+        lacking = count_of(narrow, "recording lacks", "recordings lack")
+        say_notes([f"{lacking} part of the model's band, at {model.sample_rate_:,} Hz."])
 
 
 def in_batches(

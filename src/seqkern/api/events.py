@@ -11,7 +11,7 @@ import pandas as pd
 
 from seqkern.api.detecting import followed
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import command_line, log, say_notes, some_sorted
+from seqkern.core.messages import command_line, count_of, log, say_notes, some_sorted
 from seqkern.core.progress import doing
 from seqkern.core.protocols import Protocol
 from seqkern.core.records import Array
@@ -61,15 +61,12 @@ def train_events(
 ) -> EventModel:
     if (held_back := rows_to_test(data.corpus)) is not None and not all_rows:
         data = data.subset(~held_back)
-        say_notes(
-            [
-                f"The {held_back.sum():,} recordings of the test split are left out. --all-rows trains on them too."
-            ]
-        )
+        size = count_of(held_back.sum(), "recording")
+        say_notes([f"The test split, of {size}, is left out. --all-rows trains on it too."])
     model = EventModel(random_state=seed)
     for name in (settings or {}).keys() - model.get_params().keys():
         raise SeqkernError(f"--set: {unknown('parameter', name, model.get_params())}")
-    log.info("Training on %s recordings", f"{len(data.corpus):,}")
+    log.info("Training on %s", count_of(len(data.corpus), "recording"))
     with doing("Training"):
         return model.set_params(**settings or {}).fit(data)
 
@@ -131,7 +128,8 @@ def score_events(
     if (tested := rows_to_test(data.corpus)) is not None and not all_rows:
         data = data.subset(tested)
         notes.append(
-            f"Only the {len(data.corpus):,} recordings of the test split are scored. --all-rows scores the others too."
+            f"Only the test split, of {count_of(len(data.corpus), 'recording')}, is scored. "
+            "--all-rows scores the others too."
         )
     if others := {event.label for own in data.events for event in own} - set(model.classes_.astype(str)):
         notes.append(

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from seqkern.api.batches import as_model, assessments, check_suited
-from seqkern.core.messages import say_notes
+from seqkern.core.messages import count_of, say_notes
 from seqkern.core.records import Array, records_of
 from seqkern.data.adapting import adapting_notes
 from seqkern.data.combining import rows_to_test, without_unknown_labels
-from seqkern.data.corpus import Corpus
+from seqkern.data.corpus import Corpus, corpus_title
 from seqkern.data.memory import as_corpus
 from seqkern.data.pooling import check_one_label
 from seqkern.data.trained import reading_for
@@ -28,7 +28,7 @@ from seqkern.evaluation.breakdown import break_down
 from seqkern.evaluation.overlap import overlap_notes
 from seqkern.evaluation.pools import Pools
 from seqkern.evaluation.ranking import by_target
-from seqkern.evaluation.results import corpus_title, score_row
+from seqkern.evaluation.results import score_row
 from seqkern.evaluation.score_table import ScoreTable
 from seqkern.evaluation.two_classes import positive_class, two_class_row
 from seqkern.io.inputs import is_path
@@ -152,7 +152,7 @@ def score(
     if (tested := rows_to_test(corpus)) is not None and not all_rows:
         corpus = corpus.subset(tested)
         notes.append(
-            f"Only the {len(corpus):,} rows of the test split are scored. --all-rows scores the others too."
+            f"Only the test split, of {count_of(len(corpus), 'row')}, is scored. --all-rows scores the others too."
         )
     classes: Array = np.arange(len(targets)) if targets else model.classes_.astype(str)
     if not targets and not reject:

@@ -7,7 +7,7 @@ from typing import Any
 from seqkern.core import registry
 from seqkern.core.errors import SeqkernError
 from seqkern.core.keys import file_states
-from seqkern.core.messages import log, say_notes
+from seqkern.core.messages import count_of, log, say_notes
 from seqkern.core.progress import doing
 from seqkern.core.protocols import Metric
 from seqkern.core.tasks import Classification
@@ -144,7 +144,9 @@ def train(
     if (held_back := rows_to_test(corpus)) is not None and not all_rows:
         corpus, labels = corpus.subset(~held_back), labels[~held_back]
         say_notes(
-            [f"The {held_back.sum():,} rows of the test split are left out. --all-rows trains on them too."]
+            [
+                f"The test split, of {count_of(held_back.sum(), 'row')}, is left out. --all-rows trains on it too."
+            ]
         )
 
     log.info("Training %s on %s sequences", name, f"{len(corpus):,}")

@@ -17,7 +17,7 @@ from seqkern.cli.help import GroupedHelp
 from seqkern.cli.options import AllRows, Data, Seed, SeveralData, reads_data, reads_test_data, takes_methods
 from seqkern.core import registry
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import command_line, log
+from seqkern.core.messages import command_line, count_of, log, printable
 from seqkern.core.starting import spare_the_collector
 from seqkern.io.terminal import print_utf8_to_pipes
 
@@ -334,7 +334,7 @@ def embed(
     """Write the model's vector for each sequence."""
     registry.import_plugins(plugin or [])
     vectors = seqkern.embed(model, data, out=out, **reading)
-    log.info("%s has %s vectors of %s numbers", out, *(f"{size:,}" for size in vectors.shape))
+    log.info("%s has %s of %s", out, count_of(len(vectors), "vector"), count_of(vectors.shape[1], "number"))
 
 
 @app.command(cls=GroupedHelp, short_help="List the methods, or one's settings.")
@@ -381,7 +381,7 @@ def main() -> None:
     try:
         copy_context().run(app)
     except (SeqkernError, OSError) as error:
-        sys.exit(f"error: {error}")
+        sys.exit(printable(f"error: {error}"))
     except MemoryError:
         sys.exit("error: There is not enough memory for this data and method.")
     finally:

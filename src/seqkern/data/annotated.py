@@ -17,13 +17,14 @@ from seqkern.core.messages import count_of, printable, some, some_sorted
 from seqkern.core.records import Array, Event, take
 from seqkern.core.threads import thread_map
 from seqkern.data.columns import name_rows
+from seqkern.data.copies import with_copies_tied
 from seqkern.data.corpus import Corpus, headline
 from seqkern.data.layouts.manifest import read_manifest
 from seqkern.data.listing import SPLITS, Listing, Tree, walk
 from seqkern.data.loading import apply_options, corpus_of, existing, unwrapped
 from seqkern.data.options import DataOptions
 from seqkern.data.scanning import scan
-from seqkern.io import audio
+from seqkern.io import audio, sketches
 from seqkern.io.archives import ARCHIVE_SUFFIX, unpacked
 from seqkern.io.decoding import opened
 from seqkern.io.frame_files import is_frames
@@ -31,7 +32,7 @@ from seqkern.io.label_files import UNNAMED, labelled_stem, read_labels
 from seqkern.io.measuring import any_synthetic
 from seqkern.io.measuring_audio import OVERHANG_SECONDS
 from seqkern.io.names import ARRAY_SUFFIXES, FRAME_TABLE_SUFFIXES, suffix_of
-from seqkern.io.rows import DIGEST_LENGTH, Row
+from seqkern.io.rows import DIGEST_LENGTH, SKETCH, Row
 
 _OF_AN_EVENT = ("start", "end", "vowel_onset", "name")
 _NO_LABEL_FILE = "no label file beside it. If it has no events, give it an empty .txt file of the same name."
@@ -107,7 +108,7 @@ def load_annotated(
     rate = frame_rate or 1.0
     listing.reject(lambda row: row.get("_fault") or _past_the_end(row, events[row["path"]], rate))
     listing.synthetic = any_synthetic(listing.rows)
-    corpus = corpus_of(path.stem, listing, options)
+    corpus = with_copies_tied(corpus_of(path.stem, listing, options))
     if frame_rate and corpus.sample_rate:
         raise SeqkernError(f"--frame-rate is for series of frames, and {corpus.title} holds audio.")
     own = [events[row["path"]] for row in listing.rows]
@@ -177,10 +178,11 @@ def _gather(listing: Listing) -> dict[str, list[Event]]:
 
 
 def _measure(row: Row) -> None:
-    content, length = hashlib.sha256(), 0
+    content, length, opening = hashlib.sha256(), 0, []
     try:
         for block, rate in audio_blocks(row["path"]):
             content.update(block.tobytes())
+            opening += [block] * (length < sketches.SKETCH_SECONDS * rate)
             length += len(block)
             row |= {"sample_rate": rate, "duration": length / rate}
         if not length:
@@ -189,6 +191,7 @@ def _measure(row: Row) -> None:
         row["_fault"] = str(error).removeprefix(f"{row['path']}: ")
         return
     digest = content.hexdigest()[:DIGEST_LENGTH]
+    row[SKETCH] = sketches.as_text(sketches.sound_sketch(np.concatenate(opening), row["sample_rate"]))
     with opened(row["path"]) as source:
         row |= {"digest": digest, "file_digest": digest, "_n_features": 0, "_comment": source.comment}
 

@@ -10,10 +10,10 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from seqkern.core.folds import held_out_groups
-from seqkern.core.messages import printable, some
+from seqkern.core.messages import count_of, printable, some
 from seqkern.core.records import Array
-from seqkern.data.corpus import Corpus
-from seqkern.evaluation.results import METRIC_TITLES, corpus_title, score_row
+from seqkern.data.corpus import Corpus, corpus_title
+from seqkern.evaluation.results import METRIC_TITLES, score_row
 from seqkern.evaluation.wording import score_text
 
 
@@ -97,7 +97,9 @@ def _training_lines(model: Any) -> list[str]:
 
 def describe_event_model(model: Any) -> str:
     lines = _training_lines(model)
-    lines.append(f"Finds events of {len(model.classes_):,} classes: {some(model.classes_.tolist(), 30)}")
+    lines.append(
+        f"Finds events of {count_of(len(model.classes_), 'class', 'classes')}: {some(model.classes_.tolist(), 30)}"
+    )
     return printable("\n".join([*lines, *held_out_lines(model.about_), f"Settings: {model.get_params()}"]))
 
 

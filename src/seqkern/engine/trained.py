@@ -286,4 +286,5 @@ class TrainedMethod(SequenceEstimator):
 
 def say_unfamiliar(count: int, total: int, consequence: str) -> None:
     if count:
-        say_notes([f"{count:,} of {total:,} are unlike the training data, and so get {consequence}."])
+        are, get = ("is", "gets") if count == 1 else ("are", "get")
+        say_notes([f"{count:,} of {total:,} {are} unlike the training data, and so {get} {consequence}."])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from seqkern.core.messages import some_sorted
+from seqkern.core.messages import count_of, some_sorted
 from seqkern.core.records import Array
 
 if TYPE_CHECKING:
@@ -21,9 +21,9 @@ def training_hashes(table: "pd.DataFrame") -> dict[str, Array]:
 def overlap_notes(hashes: dict[str, Array], table: "pd.DataFrame") -> list[str]:
     notes = []
     if duplicates := np.isin(_fingerprints(table["digest"]), hashes["recordings"]).sum():
-        notes.append(
-            f"{duplicates:,} of {len(table):,} sequences are duplicates of training data, which flatters the score."
-        )
+        share = f"{duplicates:,} of {count_of(len(table), 'sequence')}"
+        are = "is a duplicate" if duplicates == 1 else "are duplicates"
+        notes.append(f"{share} {are} of training data, which flatters the score.")
     shared = table["speaker"][np.isin(_fingerprints(table["speaker"]), hashes["speakers"])]
     if len(shared):
         caveat = "" if duplicates else " In another corpus, those names may be other people's."

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seqkern.data.corpus import Corpus
+from seqkern.data.corpus import Corpus, corpus_title
 from seqkern.evaluation.regression import regression_row
 from seqkern.evaluation.score_table import ScoreTable
 from seqkern.evaluation.statistics import correctness, estimate, interval_columns
@@ -54,10 +54,6 @@ def run_facts(held_out: ScoreTable) -> dict[str, Any]:
         "quantise_seconds": round(seconds.get("quantise", np.nan), 3),
         "chosen": json.dumps([outcome["chosen"] for outcome in outcomes], ensure_ascii=False),
     }
-
-
-def corpus_title(title: str, synthetic: bool) -> str:
-    return f"{title} (synthetic)" if synthetic and "synthetic" not in title.lower() else title
 
 
 def read_results(files: Iterable[Path]) -> pd.DataFrame:

@@ -91,10 +91,20 @@ def _workbook_rows(path: Path) -> list[Sequence[Any]]:
         raise SeqkernError(
             f"{path}: several sheets list files: {some(lists)}. Save each as a file of its own."
         )
+    numeric = [name for name, rows in sheets.items() if _holds_frames(rows)]
+    if not lists and len(numeric) > 1:
+        raise SeqkernError(
+            f"{path}: several sheets hold numbers: {some(numeric)}. Save each as a file of its own."
+        )
     rows = sheets[(lists or list(sheets))[0]] if sheets else []
     width = max(map(len, rows), default=0)
     _check_extent(path, len(rows), len(rows) * width)
     return [[*row, *[None] * (width - len(row))] for row in rows]
+
+
+def _holds_frames(rows: list[Sequence[Any]]) -> bool:
+    cells = [cell for row in rows[:50] for cell in row if cell is not None]
+    return len(rows) > 2 and 2 * sum(isinstance(cell, int | float) for cell in cells) > len(cells)
 
 
 def _worksheets(path: Path) -> dict[str, list[Sequence[Any]]]:

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seqkern.data.corpus import Corpus, read_corpus
+from seqkern.data.corpus import Corpus, corpus_title, read_corpus
 from seqkern.engine.engine import Cache
-from seqkern.evaluation.results import corpus_title
 from seqkern.features.onset import timing_of
 from seqkern.io import audio
 from seqkern.io.store import Store

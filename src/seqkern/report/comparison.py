@@ -11,12 +11,12 @@ import pandas as pd
 from seqkern.core.folds import Fold
 from seqkern.core.messages import say_notes
 from seqkern.data.combining import with_folds
-from seqkern.data.corpus import Corpus
+from seqkern.data.corpus import Corpus, corpus_title
 from seqkern.evaluation import explaining
 from seqkern.evaluation.answers import Answers, Question, beside, held_out_answers, pool_names
 from seqkern.evaluation.breakdown import break_down, difference_tests
 from seqkern.evaluation.ranking import by_class, by_target, rank
-from seqkern.evaluation.results import METRIC_COLUMNS, corpus_title, run_facts, score_row
+from seqkern.evaluation.results import METRIC_COLUMNS, run_facts, score_row
 from seqkern.evaluation.score_table import ScoreTable
 from seqkern.evaluation.two_classes import positive_class, two_class_row
 from seqkern.io.output_folders import publishing

@@ -7,11 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from seqkern.core.messages import count_of
 from seqkern.core.records import Event
 from seqkern.data.annotated import AnnotatedRecordings
+from seqkern.data.corpus import corpus_title
 from seqkern.evaluation.breakdown import in_order
 from seqkern.evaluation.events import MEASURES, event_counts, event_row, matched
-from seqkern.evaluation.results import corpus_title
 from seqkern.evaluation.statistics import interval_columns
 from seqkern.evaluation.wording import number
 from seqkern.io.files import write_text
@@ -53,8 +54,17 @@ class EventEvaluation:
 
     Examples
     --------
-    >>> [name for name in dir(seqkern.EventEvaluation) if name.startswith("b")]
-    ['breakdown', 'by_class']
+    Each of two series has eight strokes, 60 frames apart, and an Audacity label file that times them in frames.
+
+    >>> from pathlib import Path
+    >>> for name, own in {"train": range(8), "test": range(8, 16)}.items():
+    ...     Path(name).mkdir()
+    ...     np.save(f"{name}/pen.npy", np.vstack([np.pad(X[i][:20], [(20, 20), (0, 0)]) for i in own]))
+    ...     lines = [f"{60 * n + 20}\\t{60 * n + 40}\\t{y[i]}\\n" for n, i in enumerate(own)]
+    ...     _ = Path(name, "pen.txt").write_text("".join(lines))
+    >>> seqkern.evaluate("train", events=True, test="test").summary[["n_true", "label_error", "f1"]]
+       n_true  label_error     f1
+    0       8          0.0  100.0
     """
 
     data: AnnotatedRecordings
@@ -184,7 +194,8 @@ class EventEvaluation:
         line = self.summary.to_dict("records")[0]
         unit = "speakers" if self.counts["speaker"].nunique() > 1 else "recordings"
         within = f"{self.tolerance:g} {'frames' if self.data.counts_frames else 's'}"
-        title = f"{line['corpus']}, {self.protocol}: {line['n_true']:,} events, with onsets matched within {within}"
+        events = count_of(line["n_true"], "event")
+        title = f"{line['corpus']}, {self.protocol}: {events}, with onsets matched within {within}"
         note = (
             f"With 95% intervals over {unit}. All but the false alarms are in per cent. The label error is the edit "
             "distance between the true and the found labels. A false alarm is a found event that overlaps no true one."
