@@ -92,7 +92,14 @@ def test_no_job_outlives_the_run(tmp_path, monkeypatch, send, how):
     lock = tmp_path / f"demo/.demo-emotions-{content_key(demo.__file__, synthesiser.__file__)}.lock"
     arguments = [*REPRODUCE, "table7", "--config", "corpora=demo"]
     with FileLock(lock):
-        run = subprocess.Popen(arguments, cwd=tmp_path, stderr=subprocess.PIPE, start_new_session=True)
+        run = subprocess.Popen(
+            arguments,
+            cwd=tmp_path,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+            # Tests that were started in the background would pass on their deafness to Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
         try:
             while not list(tmp_path.glob("results/cache/logs/*/*.log")):
                 assert run.poll() is None
