@@ -97,7 +97,7 @@ def test_commands_run_without_a_home(homeless, tmp_path):
         subprocess.run([sys.executable, "-c", *arguments], cwd=tmp_path, env=os.environ, check=True)
 
     run("from seqkern.cli.app import main; main()", "reproduce", "--list-rules", "--config", "corpora=demo")
-    run("import seqkern.mixtures.softmax")
+    run("import seqkern.mixtures.posteriors")
     assert {"snakemake", "numba"} <= {folder.name for folder in homeless.iterdir()}
 
 
