@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from seqkern.core.errors import SeqkernError
+from seqkern.core.messages import unknown
 from seqkern.core.progress import doing, make_room
 from seqkern.core.records import Array, Event, Utterance, Waveform
-from seqkern.core.schema import unknown
 from seqkern.data.annotated import audio_blocks, recordings_among
 from seqkern.data.layouts.manifest import read_manifest
 from seqkern.data.listing import walk

@@ -11,11 +11,11 @@ import pandas as pd
 
 from seqkern.api.detecting import followed
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import command_line, count_of, log, say_notes, some_sorted
+from seqkern.core.messages import command_line, count_of, log, say_notes, some_sorted, unknown
 from seqkern.core.progress import doing
 from seqkern.core.protocols import Protocol
 from seqkern.core.records import Array
-from seqkern.core.schema import unknown, validate
+from seqkern.core.schema import validate
 from seqkern.core.threads import thread_map
 from seqkern.data.annotated import AnnotatedRecordings, load_annotated
 from seqkern.data.combining import across, rows_to_test

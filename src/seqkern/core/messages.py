@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection, Iterable
 from contextvars import ContextVar
+from difflib import get_close_matches
 
 log = logging.getLogger("seqkern")
 # What the user typed, while the command runs, for reports and models to record.
@@ -30,6 +31,13 @@ def some(items: Collection[str], most: int = 10, separator: str = ", ") -> str:
 def some_sorted(names: Iterable[str]) -> str:
     """The first few distinct `names`, in order, for a message."""
     return some(sorted(set(names)), 8)
+
+
+def unknown(kind: str, name: str, known: Collection[str]) -> str:
+    """The message for a name that is not among `known`."""
+    close = get_close_matches(name, list(known), n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return f"There is no {kind} {name!r}.{hint} Choose from: {', '.join(known)}."
 
 
 def printable(text: str) -> str:

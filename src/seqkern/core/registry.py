@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.schema import unknown
+from seqkern.core.messages import unknown
 
 ENTRY_POINT_GROUP = "seqkern.estimators"
 

@@ -1,7 +1,6 @@
-"""Settings as typed records, and the messages for those that are wrong. Nothing here imports NumPy."""
+"""Settings as typed records, and the message for those that are wrong. Nothing here imports NumPy."""
 
 from collections.abc import Mapping
-from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -15,13 +14,6 @@ class Strict(BaseModel):
     """A record that refuses a key it doesn't know."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-def unknown(kind: str, name: str, known: Any) -> str:
-    """The message for a name that is not among `known`."""
-    close = get_close_matches(name, list(known), n=1)
-    hint = f" Did you mean {close[0]!r}?" if close else ""
-    return f"There is no {kind} {name!r}.{hint} Choose from: {', '.join(known)}."
 
 
 def validate(kind: type[Record], values: Mapping[str, Any], source: str) -> Record:

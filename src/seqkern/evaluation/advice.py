@@ -7,10 +7,9 @@ import pandas as pd
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import Fold
-from seqkern.core.messages import some_sorted
+from seqkern.core.messages import some_sorted, unknown
 from seqkern.core.protocols import Protocol, ProtocolKind
 from seqkern.core.records import Array
-from seqkern.core.schema import unknown
 from seqkern.data.corpus import CORPUS, Corpus
 from seqkern.data.pooling import pools_of
 from seqkern.data.splitting import given_column, make_folds

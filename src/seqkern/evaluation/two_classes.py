@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import some
+from seqkern.core.messages import some, unknown
 from seqkern.core.records import Array
-from seqkern.core.schema import unknown
 from seqkern.evaluation.intervals import share_interval
 from seqkern.evaluation.statistics import correctness, estimate, interval_columns, tallies
 

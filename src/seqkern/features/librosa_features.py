@@ -8,10 +8,9 @@ import numpy as np
 from pydantic import Field
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import some_sorted
+from seqkern.core.messages import some_sorted, unknown
 from seqkern.core.parameters import Count, Positive
 from seqkern.core.records import Array
-from seqkern.core.schema import unknown
 from seqkern.features.base import BaseFrontEnd
 
 # These are in librosa.feature, but give no real number for each frame of a recording.

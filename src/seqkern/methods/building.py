@@ -12,8 +12,8 @@ from sklearn.pipeline import Pipeline
 from seqkern.core import registry
 from seqkern.core.base import SequenceEstimator
 from seqkern.core.errors import SeqkernError
+from seqkern.core.messages import unknown
 from seqkern.core.parameters import check_parameters, plain
-from seqkern.core.schema import unknown
 from seqkern.methods.catalogue import GivenStep, Step
 from seqkern.methods.foreign import adapt
 

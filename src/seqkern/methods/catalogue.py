@@ -12,7 +12,8 @@ from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from seqkern.core import registry
 from seqkern.core.errors import SeqkernError
-from seqkern.core.schema import Strict, unknown
+from seqkern.core.messages import unknown
+from seqkern.core.schema import Strict
 
 DEFAULT_METHOD = "auto"
 # What `evaluate` shows when no method is named.

@@ -9,9 +9,10 @@ import yaml
 
 from seqkern.core import registry
 from seqkern.core.errors import SeqkernError, blaming
+from seqkern.core.messages import unknown
 from seqkern.core.parameters import plain
 from seqkern.core.protocols import Metric
-from seqkern.core.schema import Strict, unknown, validate
+from seqkern.core.schema import Strict, validate
 from seqkern.methods.building import parameters_of, step_of, steps_of
 from seqkern.methods.catalogue import GivenStep, Method, Step, find_method, module_of
 from seqkern.methods.declaring import declared_chain

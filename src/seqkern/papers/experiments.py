@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from seqkern.core.errors import SeqkernError, blaming
+from seqkern.core.messages import unknown
 from seqkern.core.protocols import Metric, Protocol
-from seqkern.core.schema import unknown, validate
+from seqkern.core.schema import validate
 from seqkern.io.paths import data_folder
 from seqkern.methods.catalogue import Method, find_method, module_of
 from seqkern.papers.config import Column, Config, Setup, Study, Sweep, Table
