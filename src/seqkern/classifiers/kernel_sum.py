@@ -228,9 +228,9 @@ class KernelSum(SequenceEstimator):
         return name in self.standardize if isinstance(self.standardize, Sequence) else self.standardize
 
     def _scaled(self, X: Sequences, name: str, weight: float = 1.0) -> Array:
-        bound = self.bound and self._standardizes(name) and self.bound * weight
+        bound = self.bound * weight if self.bound and self._standardizes(name) else None
         vectors = _view(X, name, len(self.means_[name]))
-        return rescale(vectors, self.means_[name], self.factors_[name] * weight, bound or None)
+        return rescale(vectors, self.means_[name], self.factors_[name] * weight, bound)
 
     def _rows(self, X: Sequences) -> Array:
         return np.hstack([self._scaled(X, name, self.shares_[name] ** 0.5) for name in sorted(self.shares_)])

@@ -13,10 +13,10 @@ from transformers.models.whisper.modeling_whisper import WhisperEncoder
 from seqkern.core.errors import SeqkernError
 from seqkern.core.records import Array
 from seqkern.core.threads import thread_count
+from seqkern.features.encoder import ENCODER_RATE
 
-RATE = 16000
 # Whisper has positions for no more, and attention's cost grows with the square of the length.
-PIECE_SAMPLES = 30 * RATE
+PIECE_SAMPLES = 30 * ENCODER_RATE
 # An encoder of waveforms needs 25 ms for its first frame, and one that pools or stacks frames needs a few.
 LEAST_SAMPLES, LEAST_SAMPLES_OF_OTHERS = 400, 1600
 
@@ -45,7 +45,7 @@ class PretrainedEncoder:
             if self.bfloat16 and type(module) is torch.nn.Linear:
                 module.to(torch.bfloat16)
         try:
-            self.frames(np.sin(np.arange(RATE // 4, dtype=np.float32)))
+            self.frames(np.sin(np.arange(ENCODER_RATE // 4, dtype=np.float32)))
         except (TypeError, ValueError, AttributeError, RuntimeError) as error:
             raise SeqkernError(
                 f"it gives no hidden states for audio ({error}). If it takes spectra, it needs its "
@@ -67,7 +67,7 @@ class PretrainedEncoder:
         else:
             encode, inputs = (
                 self._hidden_states,
-                self.extractor(samples, sampling_rate=RATE, return_tensors="pt"),
+                self.extractor(samples, sampling_rate=ENCODER_RATE, return_tensors="pt"),
             )
         with torch.autocast("cpu", enabled=self.bfloat16):
             states = encode(inputs.to(self.device))
@@ -130,8 +130,10 @@ def _extractor(folder: Path, config: Any) -> Any:
     if not (folder / "preprocessor_config.json").exists():  # as for a model that was saved alone
         return transformers.Wav2Vec2FeatureExtractor()
     extractor = transformers.AutoFeatureExtractor.from_pretrained(folder, trust_remote_code=False)
-    if extractor.sampling_rate != RATE:
-        raise SeqkernError(f"it takes audio at {extractor.sampling_rate:,} Hz, and not at {RATE:,} Hz.")
+    if extractor.sampling_rate != ENCODER_RATE:
+        raise SeqkernError(
+            f"it takes audio at {extractor.sampling_rate:,} Hz, and not at {ENCODER_RATE:,} Hz."
+        )
     return extractor
 
 
