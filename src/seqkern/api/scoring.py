@@ -172,10 +172,10 @@ def score(
     names = pool_names(corpus, per)
     predictions, chances = _predictions(model, corpus, names, classes, reject, positive)
     summary = pd.DataFrame(
-        {"model": name} | target | ({"by": "", "value": "all"} if by else {}) | _scores(part, classes)
+        {"model": name} | target | ({"by": "", "value": "all"} if by else {}) | _scores(part, classes, reject)
         for target, part in by_target(predictions)
     )
-    judged = _judged(predictions, classes)
+    judged = _judged(predictions, classes, reject)
     if by:
         parts = break_down(predictions[judged].assign(method=name), corpus.table.assign(name=names), by)
         summary = pd.concat([summary, parts.rename(columns={"method": "model"})], ignore_index=True)
@@ -201,7 +201,7 @@ def _predictions(
         )
         return table.drop(columns="fold").reset_index(drop=True), np.empty(0)
     table = corpus.table.assign(name=names).iloc[pools.firsts][["name", "speaker", "label"]]
-    predicted = np.where(rejected, None, answers.astype(str)) if reject else answers.astype(str)  # type: ignore[call-overload]
+    predicted = np.where(rejected | pd.isna(answers), None, answers.astype(str))  # type: ignore[call-overload]
     return table.assign(predicted=predicted), details[:, classes == positive].sum(axis=1)
 
 
@@ -209,12 +209,13 @@ def _known(predictions: pd.DataFrame, classes: Array) -> Array:
     return ("target" in predictions) | predictions["label"].isin(classes).to_numpy()
 
 
-def _judged(predictions: pd.DataFrame, classes: Array) -> Array:
-    return _known(predictions, classes) & predictions["predicted"].notna().to_numpy()
+def _judged(predictions: pd.DataFrame, classes: Array, reject: float | None) -> Array:
+    """Unless the caller asked to leave strange rows out, one with no answer counts as wrong for either class."""
+    return _known(predictions, classes) & (predictions["predicted"].notna().to_numpy() | (not reject))
 
 
-def _scores(predictions: pd.DataFrame, classes: Array) -> dict[str, float]:
-    judged = _judged(predictions, classes)
+def _scores(predictions: pd.DataFrame, classes: Array, reject: float | None) -> dict[str, float]:
+    judged = _judged(predictions, classes, reject)
     return score_row(predictions[judged]) if judged.any() else {"n": 0}
 
 

@@ -70,8 +70,6 @@ class Model(TrainedMethod, SequenceClassifier):
     [[0.0, 1.0], [1.0, 0.0]]
     """
 
-    unfamiliar_gets = "nearly even odds"
-
     def __init__(
         self,
         steps: Sequence[dict[str, Any] | Step],
@@ -131,6 +129,11 @@ class Model(TrainedMethod, SequenceClassifier):
         return self
 
     @property
+    def unfamiliar_gets(self) -> str:
+        """What becomes of a sequence that is unlike the training data, in words."""
+        return "no answer" if self.thresholds_ else "nearly even odds"
+
+    @property
     def temperature_(self) -> float:
         """What the scores' gaps to the best are divided by."""
         return self.calibration_["single"][0]
@@ -155,7 +158,9 @@ class Model(TrainedMethod, SequenceClassifier):
             return Classification().decode(scores, self.classes_), probabilities
         single, pooled = self.thresholds_
         thresholds = for_sizes(single, pooled, assessment.sizes, calibration.usual_size)[:, 0]
-        return decided(probabilities, self.classes_, str(self.positive), thresholds), probabilities
+        labels = decided(probabilities, self.classes_, str(self.positive), thresholds)
+        withheld = assessment.unfamiliar
+        return np.where(withheld, None, labels) if withheld.any() else labels, probabilities  # type: ignore[call-overload]
 
     def predict(self, X: Any, sample_rate: int | None = None, groups: Any = None) -> Array:
         """Give each sequence's label.

@@ -22,7 +22,7 @@ class RegressionModel(TrainedMethod, SequenceRegressor):
     """A method's fitted steps for numbers, with 90% prediction intervals from held-out speakers.
 
     Get one from `train` with `regress`, or from `load_model`. For a sequence that is unlike the training data, the
-    prediction is drawn towards the training mean, and the interval towards the range of the training values.
+    interval widens until it holds the range of the training values.
 
     Parameters
     ----------
@@ -52,7 +52,7 @@ class RegressionModel(TrainedMethod, SequenceRegressor):
     [True, True]
     """
 
-    unfamiliar_gets = "values near the mean, with wide intervals"
+    unfamiliar_gets = "a wide interval"
 
     def __init__(
         self,
@@ -150,8 +150,8 @@ class RegressionModel(TrainedMethod, SequenceRegressor):
         """
         trust = assessment.trust[:, None]
         ends = Intervals(**self.intervals_).ends(assessment.scores, assessment.sizes)
-        values = trust * assessment.scores + (1 - trust) * self.means_
-        return values, trust * ends + (1 - trust) * self.range_[:, None]
+        widest = np.array([np.minimum(ends[0], self.range_[0]), np.maximum(ends[1], self.range_[1])])
+        return assessment.scores, trust * ends + (1 - trust) * widest
 
     def _answers(self, X: Any, sample_rate: int | None) -> list[Array]:
         assessment = self.assess(X, sample_rate)

@@ -68,9 +68,8 @@ def held_out_threshold(
     """The positive class's probability that gives the wanted sensitivity on the held-out scores `inner`."""
     own = labels[inner.rows[pools.firsts]].astype(str) == question.positive
     chances = calibration.probabilities(pools.mean(inner.scores), pools.sizes)
-    return threshold_for(
-        question.sensitivity or 0, chances[own][:, inner.classes.astype(str) == question.positive]
-    )
+    chances = chances[:, inner.classes.astype(str) == question.positive]
+    return threshold_for(question.sensitivity or 0, chances[own], chances[~own])
 
 
 def pool_names(corpus: Corpus, per: str | None) -> Array:

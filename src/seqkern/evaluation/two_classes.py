@@ -30,11 +30,15 @@ def positive_class(labels: Array, named: str | None, sensitivity: float | None =
     return str(classes[int(counts[1] <= counts[0])] if named is None else named)
 
 
-def threshold_for(sensitivity: float, positives: Array) -> float:
-    """The probability that a new positive reaches with that chance, from those of held-out `positives`."""
+def threshold_for(sensitivity: float, positives: Array, negatives: Array) -> float:
+    """The probability that a new positive reaches with at least that chance, from those of held-out cases."""
     if len(positives) == 0:
         raise SeqkernError("There are too few speakers of the positive class to choose a threshold on.")
-    return float(np.quantile(positives, 1 - sensitivity, method="weibull"))
+    if len(negatives) and negatives.max() < positives.min():
+        between = float(negatives.max() + positives.min()) / 2
+        return between if negatives.max() >= 0.5 else min(between, 0.5)
+    # Asking for a sensitivity never detects fewer than taking the likelier class would.
+    return min(float(np.quantile(positives, 1 - sensitivity, method="weibull")), 0.5)
 
 
 def two_class_row(predictions: pd.DataFrame, chances: Array, positive: str) -> dict[str, float]:

@@ -1,0 +1,62 @@
+"""A threshold clears nobody whom the model doesn't recognise, and doubt neither comes too soon nor moves a number."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from toy import strokes
+
+import seqkern
+from seqkern.evaluation.two_classes import threshold_for
+
+SCREENING = {"positive": "c00", "sensitivity": 0.9}
+
+
+@pytest.fixture(scope="module")
+def screening():
+    return seqkern.train(*strokes((40, 40), noise=1), method="mean-svm", **SCREENING)
+
+
+def test_what_is_unfamiliar_gets_no_label(screening, caplog):
+    X = strokes((2, 2), seed=1, noise=1)[0]
+    X[1], X[3] = X[1] + 50, X[3] - 50
+    assert screening.predict(X).tolist() == ["c00", None, "c01", None]
+    assert seqkern.predict(screening, X)["label"].isna().tolist() == [False, True, False, True]
+    assert "2 of 4 are unlike the training data, and so get no answer" in caplog.text
+
+
+def test_rows_without_a_label_are_counted_and_clear_nobody(screening):
+    X, y, _ = strokes((10, 10), seed=1, noise=1)
+    X = [x + 50 * (row % 10 < 3) for row, x in enumerate(X)]
+    line = seqkern.score(screening, X, y).summary.iloc[0]
+    assert (line["n"], line["sensitivity"], line["specificity"]) == (20, 70, 70)
+
+
+def test_a_sensitivity_is_the_least_that_is_wanted(screening):
+    X, y, _ = strokes((100, 100), seed=1, noise=1)
+    labels = screening.predict(X)
+    assert (labels == y)[pd.notna(labels)].all()
+
+
+@pytest.mark.parametrize(
+    ("positives", "negatives", "threshold"),
+    [
+        ([0.98, 0.99, 0.995], [0.01, 0.2], 0.5),
+        ([0.8, 0.9], [0.1, 0.6], 0.7),
+        ([0.3, 0.9], [0.01, 0.1], 0.2),
+        ([0.97, 0.98, 0.99], [0.01, 0.975], 0.5),
+        (np.arange(1, 20) / 20, [0.3, 0.6], 0.1),
+    ],
+)
+def test_thresholds_in_worked_examples(positives, negatives, threshold):
+    assert threshold_for(0.9, np.array(positives), np.array(negatives)) == pytest.approx(threshold)
+
+
+def test_doubt_keeps_a_number_and_widens_its_interval():
+    X, _, speakers = strokes((30, 30), noise=1)
+    model = seqkern.train(X, [x[:, 0].mean() for x in X], speakers, method="mean-svm", regress=True)
+    given = [X[0], X[0] + [0, 50, 0]]
+    made, (low, high) = model.assess(given), model.predict_interval(given)
+    assert made.unfamiliar.tolist() == [False, True]
+    np.testing.assert_allclose(model.predict(given), made.scores[:, 0])
+    assert high[1] - low[1] > 3 * (high[0] - low[0])
+    assert low[1] <= made.scores[1, 0] <= high[1]
