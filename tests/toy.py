@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.signal
 import soundfile
 
 import seqkern
@@ -73,6 +74,23 @@ def calls(seed, rate, n=12, pauses=(-0.15, 0.4)):
         ]
     samples = np.concatenate([*pieces, pieces[0]])
     return samples + rng.normal(0, 0.004, len(samples)), events
+
+
+def heartbeats(seed, murmurs, seconds=5.0, rate=4000):
+    """Two thuds a beat over a faint rumble, with a rush between them if the heart `murmurs`."""
+    rng, samples = np.random.default_rng(seed), np.zeros(round((seconds + 2) * rate))
+    period, pitches = 60 / rng.uniform(55, 100), rng.uniform([40, 70], [70, 120])
+    band = scipy.signal.butter(2, rng.uniform([100, 300], [180, 500]), "band", fs=rate, output="sos")
+    loudness = murmurs * rng.uniform(0.3, 1.2)
+    for beat in np.arange(rng.uniform(0, period), seconds, period):
+        thuds = [
+            np.sin(2 * np.pi * pitch * np.arange(rate // 12) / rate + rng.uniform(0, 6)) for pitch in pitches
+        ]
+        rush = loudness * scipy.signal.sosfilt(band, rng.normal(size=round(0.22 * period * rate)))
+        for delay, sound in zip([0, 0.33 * period, 0.09], [*thuds, rush], strict=True):
+            samples[round((beat + delay) * rate) :][: len(sound)] += np.hanning(len(sound)) * sound
+    rumble = scipy.signal.lfilter([1], [1, -0.95], rng.normal(0, rng.uniform(0.002, 0.01), len(samples)))
+    return 0.3 * (samples + rumble)[: round(seconds * rate)]
 
 
 def write_calls(folder, rate):

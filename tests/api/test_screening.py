@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from toy import strokes
+import scipy.signal
+from toy import heartbeats, strokes
 
 import seqkern
 from seqkern.evaluation.two_classes import threshold_for
@@ -60,3 +61,26 @@ def test_doubt_keeps_a_number_and_widens_its_interval():
     np.testing.assert_allclose(model.predict(given), made.scores[:, 0])
     assert high[1] - low[1] > 3 * (high[0] - low[0])
     assert low[1] <= made.scores[1, 0] <= high[1]
+
+
+@pytest.fixture(scope="module")
+def stethoscope():
+    X, y = [heartbeats(seed, seed % 2) for seed in range(60)], ["normal", "murmur"] * 30
+    return seqkern.train(X, y, sample_rate=4000, positive="murmur", sensitivity=0.9, n_subspaces=6)
+
+
+@pytest.mark.parametrize(("seconds", "snr"), [(5, 60), (2.4, 60), (1.5, 60), (5, 20), (5, 10), (2.4, 20)])
+def test_a_shorter_or_noisier_take_is_familiar(stethoscope, seconds, snr):
+    rng, takes = np.random.default_rng(0), [heartbeats(seed, True, seconds) for seed in range(100, 130)]
+    takes = [x + rng.normal(0, x.std() * 10 ** (-snr / 20), len(x)) for x in takes]
+    labels = stethoscope.predict(takes)
+    assert pd.notna(labels).sum() >= 29
+    assert (labels == "murmur").sum() >= 27
+
+
+def test_noise_and_hum_clear_nobody(stethoscope):
+    rng, time = np.random.default_rng(0), np.arange(20_000) / 4000
+    hiss = rng.normal(0, 0.1, len(time))
+    hums = [np.sin(2 * np.pi * hertz * np.outer(time, [1, 2, 3])).mean(axis=1) for hertz in (50, 60)]
+    sounds = [hiss, scipy.signal.lfilter([0.1], [1, -0.98], hiss), *hums, hums[0] + 0.1 * hiss]
+    assert stethoscope.predict(sounds).tolist() == [None] * 5

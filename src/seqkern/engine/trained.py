@@ -194,7 +194,9 @@ class TrainedMethod(SequenceEstimator):
         scores, reach = scores_of(self.pipeline_[-1], vectors), distances(self.familiarity_, features)
         strangeness, trust = np.nan * ones, ones
         if self.novelty_:
-            strangeness, trust = novelty(self.novelty_, vectors, scores)
+            strangeness, by_decoys = novelty(self.novelty_, vectors, scores)
+            # Decoys take a shorter or noisier take for strange, but a model of format 3 has no better sign of noise.
+            trust = by_decoys if "liveliness" in self.familiarity_ else ones
         elif "quantiles" in self.familiarity_:
             strangeness = share_below(reach, self.familiarity_["quantiles"])
         reach = np.maximum(reach, beyond_ranges(self.familiarity_, features))

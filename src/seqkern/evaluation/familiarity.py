@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 import scipy.linalg
+from scipy.spatial.distance import cdist
 
 from seqkern.core.arrays import contents
-from seqkern.core.folds import inner_folds
-from seqkern.core.records import Array, Sequences, Utterance, take
+from seqkern.core.folds import Fold, inner_folds
+from seqkern.core.records import Array, Sequences, Utterance, Waveform, take
 from seqkern.core.threads import one_blas_thread
+from seqkern.features.degrading import seed_from, steady_sound
 from seqkern.features.trimming import trim_and_level
 from seqkern.io import audio
 from seqkern.mixtures.scaling import scaling_of
@@ -20,15 +22,19 @@ _SHRINKAGE = 0.2
 # Doubt sets in at this many times the distance that nearly all held-out training sequences stay within.
 _NEARLY_ALL, _ROOM = 0.99, 1.2
 _STEEPNESS = 8
-# A sequence is strange if it is this many times as long as the longest in training, or as short as the shortest.
-_ROOM_IN_LENGTH = 3
+# A sequence is strange at this many times the length of the longest in training, or this share of the shortest.
+_TOO_LONG, _TOO_SHORT = 3, 0.1
+# An excerpt has a share of its sequence in this range. Below the second share of the usual length, one may be.
+_EXCERPT, _SHORT = (0.25, 0.75), 0.8
+_MOST_ANALYSED_EXCERPTS, _N_STEADY_SOUNDS, _MOST_NEIGHBOURS = 100, 64, 600
 _ROOM_IN_LIVELINESS = 0.1
 _N_QUANTILES = 1001
 
 
 def learn_familiarity(X: list[Utterance], seed: int | None) -> dict[str, Any] | None:
     """What `distances` needs, from a front end's training features. None if there are too few to tell."""
-    records = take(X, np.sort(np.random.default_rng(seed).permutation(len(X))[:_MOST_EXAMPLES]))
+    rng = np.random.default_rng(seed)
+    records = take(X, np.sort(rng.permutation(len(X))[:_MOST_EXAMPLES]))
     summaries = _summaries(records)
     folds = inner_folds(np.arange(len(records)) % 2, records, _N_FOLDS, seed)
     if len(records) < 2 * _N_FOLDS or not folds:
@@ -38,16 +44,31 @@ def learn_familiarity(X: list[Utterance], seed: int | None) -> dict[str, Any] | 
     )
     limit = float(_ROOM * np.quantile(held_out, _NEARLY_ALL)) or 1.0
     lengths = _lengths([record for record in X if not record.copy])
-    ranges = {
+    rows, excerpts = _excerpts(records, rng)
+    parted = [(np.isin(rows, train), train) for train, _ in folds]
+    of_excerpts = [
+        _distances(_gaussian(np.vstack([summaries[train], excerpts[seen]])), excerpts[~seen])
+        for seen, train in parted
+    ]
+    return _gaussian(summaries) | {
         "lengths": np.quantile(lengths, [0, 1]),
-        "liveliness": np.quantile(_liveliness(records), 1 - _NEARLY_ALL),
+        "limit": limit,
+        "quantiles": quantiles_of(held_out / limit),
+        "short": _SHORT * float(np.median(lengths)),
+        "excerpts": _gaussian(np.vstack([summaries, excerpts]))
+        | {"limit": float(_ROOM * np.quantile(np.concatenate(of_excerpts), _NEARLY_ALL)) or 1.0},
+        "steady": _learn_steadiness(records, summaries, folds, rng) if records[0].audio else None,
     }
-    return _gaussian(summaries) | ranges | {"limit": limit, "quantiles": quantiles_of(held_out / limit)}
 
 
-def distances(learned: Mapping[str, Any], X: Sequences) -> Array:
+def distances(learned: Mapping[str, Any], X: list[Utterance]) -> Array:
     """How far each sequence lies from the training data, where 1 is the edge of its range."""
-    return _distances(learned, _summaries(X)) / learned["limit"]
+    summaries = _summaries(X)
+    reach = _distances(learned, summaries) / learned["limit"]
+    if excerpts := learned.get("excerpts"):
+        as_excerpt = _distances(excerpts, summaries) / excerpts["limit"]
+        reach = np.where(_lengths(X) < learned["short"], np.minimum(reach, as_excerpt), reach)
+    return reach
 
 
 def beyond_ranges(learned: Mapping[str, Any], X: list[Utterance]) -> Array:
@@ -55,8 +76,54 @@ def beyond_ranges(learned: Mapping[str, Any], X: list[Utterance]) -> Array:
     if "lengths" not in learned:  # in a model of format 2
         return np.zeros(len(X))
     (shortest, longest), lengths = learned["lengths"], _lengths(X)
-    steadiness = 1 + learned["liveliness"] - _ROOM_IN_LIVELINESS - _liveliness(X)
-    return np.maximum(np.maximum(shortest / lengths, lengths / longest) / _ROOM_IN_LENGTH, steadiness)
+    reach = np.maximum(_TOO_SHORT * shortest / lengths, lengths / longest / _TOO_LONG)
+    if "liveliness" in learned:  # in a model of format 3
+        return np.maximum(reach, 1 + learned["liveliness"] - _ROOM_IN_LIVELINESS - _liveliness(X))
+    if steady := learned["steady"]:
+        scaled = _summaries(X) / steady["scale"]
+        return np.maximum(reach, _nearness(scaled, steady["examples"], steady["sounds"]) / steady["limit"])
+    return reach
+
+
+def _excerpts(records: list[Utterance], rng: np.random.Generator) -> tuple[Array, Array]:
+    """Some of the records' places, and the summaries of a shorter take of each."""
+
+    def excerpt(values: Array, rng: np.random.Generator) -> Array:
+        length = max(round(len(values) * rng.uniform(*_EXCERPT)), min(len(values), 2))
+        return values[rng.integers(len(values) - length + 1) :][:length]
+
+    if records[0].kind == "frames":
+        return np.arange(len(records)), _summaries([excerpt(record.data, rng) for record in records])
+    # Every fold chooses much the same recordings and cuts them alike, so a slow front end has them in its cache.
+    originals = [row for row, record in enumerate(records) if not record.copy]
+    rows, cut = sorted(originals, key=lambda row: records[row].tie or "")[:_MOST_ANALYSED_EXCERPTS], []
+    for sound in map(audio.sound_of, take(records, rows)):
+        trimmed = trim_and_level(sound.samples, sound.sample_rate)
+        samples = excerpt(trimmed, np.random.default_rng(seed_from(sound.samples)))
+        cut.append(Waveform(samples if np.ptp(samples) else trimmed, sound.sample_rate))
+    return np.array(rows), _summaries(records[0].framing.front_end.transform(cut))
+
+
+def _learn_steadiness(
+    records: list[Utterance], summaries: Array, folds: list[Fold], rng: np.random.Generator
+) -> dict[str, Any]:
+    front_end, own = records[0].framing.front_end, np.random.default_rng(0)
+    rate = front_end.sample_rate_
+    sounds = [
+        Waveform(steady_sound(round(own.uniform(0.4, 1.2) * rate), rate, own), rate)
+        for _ in range(_N_STEADY_SOUNDS)
+    ]
+    scale = scaling_of([summaries])[1]
+    scaled, steady = summaries / scale, _summaries(front_end.transform(sounds)) / scale
+    kept = np.sort(rng.permutation(len(records))[:_MOST_NEIGHBOURS])
+    held_out = [_nearness(scaled[test], scaled[np.intersect1d(train, kept)], steady) for train, test in folds]
+    limit = 1.1 * max(float(np.quantile(np.concatenate(held_out), _NEARLY_ALL)), 1.0)
+    return {"scale": scale, "examples": scaled[kept].astype(np.float32), "sounds": steady, "limit": limit}
+
+
+def _nearness(points: Array, examples: Array, sounds: Array) -> Array:
+    """How many times nearer each point lies to a steady sound than to its three nearest examples."""
+    return np.sort(cdist(points, examples))[:, :3].mean(axis=1) / (cdist(points, sounds).min(axis=1) + 1e-9)
 
 
 def trust_within(reach: Array) -> Array:

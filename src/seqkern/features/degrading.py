@@ -85,3 +85,23 @@ def other_sound(n_samples: int, sample_rate: int, rng: np.random.Generator) -> A
         np.interp(time, np.linspace(0, time[-1], len(knots)), knots) - rng.choice([0, 0, 6]) * time / time[-1]
     )
     return (sound * np.exp(shape)).astype(np.float32)
+
+
+def steady_sound(n_samples: int, sample_rate: int, rng: np.random.Generator) -> Array:
+    """What a microphone gives when nothing happens: hiss or rumble of any colour, or a hum over it."""
+    hertz = np.maximum(scipy.fft.rfftfreq(n_samples, 1 / sample_rate), 20)
+    if rng.random() < 0.3:  # white, pink or brown
+        colour = hertz ** -rng.choice([0, 0.5, 1])
+    else:
+        colour = hertz ** -rng.uniform(-0.2, 1.2) * _uneven(hertz, rng.uniform(0, 6), rng)
+    sound = scipy.fft.irfft(scipy.fft.rfft(rng.standard_normal(n_samples)) * colour, n_samples)
+    sound /= sound.std()
+    if rng.random() < 0.4:
+        lowest, orders = (
+            np.exp(rng.uniform(np.log(45), np.log(sample_rate / 5))),
+            np.arange(1, rng.integers(2, 12)),
+        )
+        orders = orders[orders * lowest < 0.45 * sample_rate]
+        partials = np.sin(2 * np.pi * lowest / sample_rate * np.outer(np.arange(n_samples), orders))
+        sound = partials @ orders ** -rng.uniform(0, 2) + sound * 10 ** rng.uniform(-4, -0.5)
+    return (0.1 * sound).astype(np.float32)
