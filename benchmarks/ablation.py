@@ -20,15 +20,15 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score
 import seqkern
 from benchmarks.inputs import development_folder, load_named
 from benchmarks.processes import RESULTS
-from seqkern.classifiers.least_squares import system_of
+from seqkern.classifiers.solvers import system_of
 from seqkern.core.protocols import Protocol
 from seqkern.core.records import Array
-from seqkern.data.splitting import make_folds
+from seqkern.corpus.splits import make_folds
 from seqkern.engine.engine import Engine
 from seqkern.engine.nodes import last_node
-from seqkern.io.tables import write_csv
-from seqkern.methods.choosing import choose_methods
-from seqkern.methods.declaring import declared_chain
+from seqkern.io.tables.csv_files import write_csv
+from seqkern.methods.selection import choose_methods
+from seqkern.methods.steps import declared_chain
 
 ONE_OUT = "leave-one-speaker-out"
 # Each corpus's protocol and metric.

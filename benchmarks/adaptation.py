@@ -18,12 +18,12 @@ from benchmarks.inputs import load_named
 from benchmarks.processes import RESULTS
 from seqkern.core.protocols import Protocol
 from seqkern.core.records import Array
-from seqkern.data.splitting import make_folds
+from seqkern.corpus.splits import make_folds
 from seqkern.engine.engine import Engine
 from seqkern.engine.nodes import last_node
-from seqkern.io.tables import write_csv
+from seqkern.io.tables.csv_files import write_csv
 from seqkern.methods.catalogue import find_method
-from seqkern.methods.declaring import declared_chain
+from seqkern.methods.steps import declared_chain
 
 # The most clips in a group, and the share that one class has.
 GROUPS = {"all clips": (10**6, 0), "1 clip": (1, 0), "5 clips": (5, 0), "20 clips": (20, 0)}

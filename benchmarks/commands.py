@@ -16,7 +16,7 @@ import pandas as pd
 from benchmarks.inputs import development_folder, load_named
 from benchmarks.processes import RESULTS, timed
 from benchmarks.releases import COMMAND, sources
-from seqkern.io.tables import write_csv
+from seqkern.io.tables.csv_files import write_csv
 
 Lines = Iterator[dict[str, Any]]
 # In a command or its environment, this stands for a path that is new each time.

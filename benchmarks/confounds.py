@@ -19,12 +19,12 @@ from benchmarks.inputs import SAMPLE_RATE, development_folder, emodb_waveforms, 
 from benchmarks.processes import RESULTS
 from seqkern.core.protocols import Protocol
 from seqkern.core.records import Array, take
-from seqkern.data.memory import as_corpus
-from seqkern.data.splitting import make_folds
-from seqkern.evaluation.advice import default_protocol
-from seqkern.evaluation.confounds import check_confounds
-from seqkern.io.audio import resampled
-from seqkern.io.tables import write_csv
+from seqkern.corpus.in_memory import as_corpus
+from seqkern.corpus.splits import make_folds
+from seqkern.io.audio.waveforms import resampled
+from seqkern.io.tables.csv_files import write_csv
+from seqkern.metrics.advice import default_protocol
+from seqkern.metrics.confounds import check_confounds
 
 DRAWS, SIZE = 20, 200
 

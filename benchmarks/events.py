@@ -22,10 +22,10 @@ from benchmarks.inputs import development_folder, load_named
 from benchmarks.processes import RESULTS, SEQKERN, timed
 from benchmarks.rejection import RATE, made_sounds
 from seqkern.core.records import Array
-from seqkern.evaluation.events import edit_distance
-from seqkern.io.audio import samples_of
-from seqkern.io.paths import data_folder
-from seqkern.io.tables import write_csv
+from seqkern.io.audio.waveforms import samples_of
+from seqkern.io.folders import data_folder
+from seqkern.io.tables.csv_files import write_csv
+from seqkern.metrics.events import edit_distance
 
 Lines = Iterator[dict[str, Any]]
 

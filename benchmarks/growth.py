@@ -14,7 +14,7 @@ import pandas as pd
 import soundfile
 
 from benchmarks.processes import RESULTS, SEQKERN, timed
-from seqkern.io.tables import write_csv
+from seqkern.io.tables.csv_files import write_csv
 
 RNG = np.random.default_rng(0)
 

@@ -5,12 +5,12 @@ from functools import cache
 from pathlib import Path
 
 from seqkern.core.records import Array
-from seqkern.data.corpus import Corpus
-from seqkern.data.loading import CORPUS_NAMES, load_corpus
+from seqkern.corpus.corpus import Corpus
+from seqkern.corpus.loader import CORPUS_NAMES, load_corpus
 from seqkern.features.mfcc import MFCC
 from seqkern.io.archives import unpacked
-from seqkern.io.audio import samples_of
-from seqkern.io.paths import data_folder
+from seqkern.io.audio.waveforms import samples_of
+from seqkern.io.folders import data_folder
 
 SAMPLE_RATE = 16000
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.processes import RESULTS, SEQKERN, timed
-from seqkern.data.loading import load_corpus
-from seqkern.io.tables import write_csv
+from seqkern.corpus.loader import load_corpus
+from seqkern.io.tables.csv_files import write_csv
 from seqkern.methods.catalogue import built_in
 from seqkern.methods.pipelines import make_method
 

@@ -17,10 +17,10 @@ from benchmarks.conditions import SEEN, UNSEEN, babble, margins
 from benchmarks.processes import RESULTS
 from seqkern.core.protocols import Protocol
 from seqkern.core.records import take
-from seqkern.data.splitting import make_folds
+from seqkern.corpus.splits import make_folds
 from seqkern.embeddings.views import FOR_AUDIO
-from seqkern.io.audio import samples_of
-from seqkern.io.tables import write_csv
+from seqkern.io.audio.waveforms import samples_of
+from seqkern.io.tables.csv_files import write_csv
 
 MARGINS = {f"margins of {seconds:g} s": margins(seconds) for seconds in (0, 0.05, 0.1, 0.14, 0.2, 1)}
 

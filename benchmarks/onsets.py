@@ -12,7 +12,7 @@ import pandas as pd
 
 from seqkern.core.folds import grouped_folds
 from seqkern.core.records import Array, Utterance, take
-from seqkern.data.loading import load_corpus
+from seqkern.corpus.loader import load_corpus
 from seqkern.features.front_end import FrontEnd
 from seqkern.features.onset import OnsetDetector, anchor_seconds
 

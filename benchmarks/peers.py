@@ -13,7 +13,7 @@ from seqkern.core.arrays import frame_arrays, vector_matrix
 from seqkern.core.base import SequenceClassifier, StatelessTransformer
 from seqkern.core.folds import inner_folds
 from seqkern.core.records import Array, Sequences, with_data
-from seqkern.io.audio import samples_of
+from seqkern.io.audio.waveforms import samples_of
 
 
 class ComParE(StatelessTransformer):

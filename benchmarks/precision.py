@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.inputs import SAMPLE_RATE, emodb_waveforms
 from benchmarks.processes import RESULTS
 from seqkern import EncoderStatistics
-from seqkern.io.tables import write_csv
+from seqkern.io.tables.csv_files import write_csv
 
 
 def measure(encoder: str) -> dict[str, object]:

@@ -12,7 +12,7 @@ import seqkern
 from benchmarks.inputs import development_folder
 from benchmarks.peers import ComParE
 from benchmarks.processes import RESULTS
-from seqkern.io.tables import write_csv
+from seqkern.io.tables.csv_files import write_csv
 
 METHODS = {"auto": "auto", "auto, not stretched": "auto", "mean-svm": "mean-svm", "chance": "chance"}
 SETTINGS = {"auto, not stretched:max_stretch": 1}

@@ -9,8 +9,8 @@ import pandas as pd
 import seqkern
 from benchmarks.processes import RESULTS
 from seqkern.core.records import Array
-from seqkern.io.audio import samples_of
-from seqkern.io.tables import write_csv
+from seqkern.io.audio.waveforms import samples_of
+from seqkern.io.tables.csv_files import write_csv
 
 SHARE, RATE, EACH = 0.05, 8000, 40
 

@@ -16,8 +16,8 @@ import soxr
 
 from seqkern.core.folds import grouped_folds, speakers_of
 from seqkern.core.records import Array, Recording, Utterance, take
-from seqkern.data.loading import load_corpus
-from seqkern.io.audio import samples_of
+from seqkern.corpus.loader import load_corpus
+from seqkern.io.audio.waveforms import samples_of
 from seqkern.methods.pipelines import make_method
 
 OUT = Path("results/reference/robustness.csv")

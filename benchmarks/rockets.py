@@ -20,7 +20,7 @@ from benchmarks.processes import RESULTS
 from benchmarks.releases import CURRENT, sources
 from seqkern.core.arrays import frame_arrays
 from seqkern.core.threads import thread_count
-from seqkern.io.tables import read_csv, write_csv
+from seqkern.io.tables.csv_files import read_csv, write_csv
 
 # It runs under either release, so it uses only what both have.
 _RUNNER = """

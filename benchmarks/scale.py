@@ -14,9 +14,9 @@ import soundfile
 from matplotlib.ticker import LogLocator
 
 from benchmarks.processes import RESULTS, SEQKERN, timed
-from seqkern.data.datasets.demo import write_emotions
-from seqkern.io.measuring import SYNTHETIC_COMMENT
-from seqkern.io.tables import write_csv
+from seqkern.datasets.demo import write_emotions
+from seqkern.io.measures import SYNTHETIC_COMMENT
+from seqkern.io.tables.csv_files import write_csv
 from seqkern.report.style import COLOURS, MARKERS, new_figure, save_figure
 
 SIZES = [3_000, 30_000]

@@ -16,9 +16,9 @@ import seqkern
 from benchmarks.inputs import development_folder
 from benchmarks.processes import RESULTS
 from seqkern.core.records import take
-from seqkern.io.tables import read_csv, write_csv
-from seqkern.methods.building import build_pipeline
-from seqkern.methods.choosing import choose_methods
+from seqkern.io.tables.csv_files import read_csv, write_csv
+from seqkern.methods.selection import choose_methods
+from seqkern.methods.steps import build_pipeline
 
 # A set is behind if it is this many points, and more than this many test cases, below HIVE-COTE 2.
 POINTS, CASES = 5, 3

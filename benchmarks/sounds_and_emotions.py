@@ -10,7 +10,7 @@ import seqkern
 from benchmarks.inputs import load_named
 from benchmarks.peers import ComParE, LinearSVM
 from benchmarks.processes import RESULTS
-from seqkern.io.tables import write_csv
+from seqkern.io.tables.csv_files import write_csv
 
 CORPORA = {"esc10": ("ESC-10", "given", "accuracy"), "nemo": ("nEMO subset", "leave-one-speaker-out", "uar")}
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.processes import RESULTS, SEQKERN, Run, timed
-from seqkern.data.datasets.demo import write_letters
-from seqkern.io.tables import write_csv
+from seqkern.datasets.demo import write_letters
+from seqkern.io.tables.csv_files import write_csv
 
 Timings = Iterator[tuple[str, Run]]
 

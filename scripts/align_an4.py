@@ -2,10 +2,10 @@
 
 import json
 
-from seqkern.data.datasets.alignment import E_SET, align, question_key
-from seqkern.data.datasets.an4 import AN4, KNOWN_TIMES, spelled
-from seqkern.data.datasets.published import find_copy
-from seqkern.data.listing import walk
+from seqkern.corpus.listing import walk
+from seqkern.datasets.alignment import E_SET, align, question_key
+from seqkern.datasets.an4 import AN4, KNOWN_TIMES, spelled
+from seqkern.datasets.published import find_copy
 from seqkern.io.archives import unpacked
 from seqkern.io.files import write_text
 

@@ -20,7 +20,7 @@ def letters(tmp_path_factory):
     """A manifest of 72 synthetic letters from 4 voices, with their onsets."""
     import pandas as pd
 
-    from seqkern.data.datasets.demo import write_letters
+    from seqkern.datasets.demo import write_letters
 
     folder = tmp_path_factory.mktemp("letters")
     rows = pd.DataFrame(write_letters(folder, count=72))

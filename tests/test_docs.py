@@ -11,7 +11,7 @@ from snakemake.utils import update_config
 from toy import ROOT
 
 import seqkern
-from seqkern.methods.declaring import declared_chain
+from seqkern.methods.steps import declared_chain
 from seqkern.papers.config import Config
 from seqkern.papers.experiments import paper_studies
 

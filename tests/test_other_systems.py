@@ -13,8 +13,8 @@ import pytest
 from threadpoolctl import ThreadpoolController, threadpool_limits
 from toy import write_strokes
 
-from seqkern.core import home, threads
-from seqkern.io import paths
+from seqkern.core import process, threads
+from seqkern.io import folders
 from seqkern.io.store import Store
 from seqkern.report.pages import library_versions
 
@@ -23,11 +23,11 @@ posix = pytest.mark.skipif(os.name != "posix", reason="Windows always has a writ
 
 
 def test_paths_on_two_drives(monkeypatch):
-    monkeypatch.setattr(paths, "os", SimpleNamespace(path=ntpath))
-    assert paths.relative_path(r"C:\data\a.wav", r"C:\work") == r"..\data\a.wav"
-    assert paths.relative_path(r"D:\data\a.wav", r"C:\work") == r"D:\data\a.wav"
-    assert paths.common_folder([r"C:\data\a", r"C:\data\ab"]) == r"C:\data"
-    assert paths.common_folder([r"C:\data", r"D:\data"]) == ""
+    monkeypatch.setattr(folders, "os", SimpleNamespace(path=ntpath))
+    assert folders.relative_path(r"C:\data\a.wav", r"C:\work") == r"..\data\a.wav"
+    assert folders.relative_path(r"D:\data\a.wav", r"C:\work") == r"D:\data\a.wav"
+    assert folders.common_folder([r"C:\data\a", r"C:\data\ab"]) == r"C:\data"
+    assert folders.common_folder([r"C:\data", r"D:\data"]) == ""
 
 
 def test_a_manifest_may_lie_on_another_drive(command, tmp_path, monkeypatch):
@@ -43,7 +43,7 @@ def test_a_manifest_may_lie_on_another_drive(command, tmp_path, monkeypatch):
 
 def test_a_pipe_on_windows_gets_utf8(command, monkeypatch):
     pipe = io.TextIOWrapper(io.BytesIO(), "cp1252", newline="\r\n", write_through=True)
-    monkeypatch.setattr("seqkern.io.terminal.sys", SimpleNamespace(platform="win32", stdout=pipe))
+    monkeypatch.setattr("seqkern.core.process.sys", SimpleNamespace(platform="win32", stdout=pipe))
     command("--version")
     pipe.write("злость\n")
     assert pipe.buffer.getvalue() == "злость\n".encode()
@@ -104,10 +104,10 @@ def test_commands_run_without_a_home(homeless, tmp_path):
 @posix
 def test_the_users_own_places_are_kept(homeless, tmp_path):
     os.environ["SEQKERN_CACHE"] = "mine"
-    home.replace_unwritable_home()
+    process.replace_unwritable_home()
     assert (os.environ["SEQKERN_CACHE"], os.environ["NUMBA_CACHE_DIR"]) == ("mine", str(homeless / "numba"))
     os.environ["XDG_CACHE_HOME"] = str(tmp_path / "not/yet/made")
-    assert home.snakemake_variables() == {}
+    assert process.snakemake_variables() == {}
 
 
 @posix
@@ -115,15 +115,15 @@ def test_a_user_whom_the_system_does_not_know_gets_a_name_and_a_home(homeless, m
     for name in ["HOME", "LOGNAME", "USER", "LNAME", "USERNAME"]:
         os.environ.pop(name, None)
     monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
-    home.replace_unwritable_home()
+    process.replace_unwritable_home()
     assert Path.home() == homeless
-    assert home.snakemake_variables() == {"USER": "unnamed"}
+    assert process.snakemake_variables() == {"USER": "unnamed"}
 
 
 @posix
 def test_a_folder_that_others_can_fill_is_not_used(homeless):
     homeless.mkdir()
     homeless.chmod(0o777)
-    home.replace_unwritable_home()
+    process.replace_unwritable_home()
     used = Path(os.environ["NUMBA_CACHE_DIR"]).parent
     assert (used != homeless, used.stat().st_mode & 0o777) == (True, 0o700)

@@ -10,11 +10,11 @@ import soundfile
 
 import seqkern
 from seqkern.core.records import Event
-from seqkern.data.corpus import save_corpus
-from seqkern.evaluation.results import prediction_table
+from seqkern.corpus.corpus import save_corpus
 from seqkern.io.label_files import write_labels
 from seqkern.io.store import Store
 from seqkern.methods.catalogue import built_in
+from seqkern.metrics.results import prediction_table
 from seqkern.papers import experiments
 from seqkern.papers.chains import experiment_nodes
 from seqkern.papers.config import Board, Config

@@ -5,9 +5,9 @@ Start with `evaluate`, `train`, `predict` and `score`. Each name is imported whe
 
 from typing import Any
 
-from seqkern.core import home, registry
+from seqkern.core import process, registry
 
-home.replace_unwritable_home()
+process.replace_unwritable_home()
 
 __all__ = sorted(registry.exports())
 

@@ -15,7 +15,7 @@ from toy import write_strokes
 
 import seqkern
 from seqkern.cli.app import app
-from seqkern.io.tables import read_csv, write_csv
+from seqkern.io.tables.csv_files import read_csv, write_csv
 
 PLUGIN = """
 import seqkern

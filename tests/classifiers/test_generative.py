@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 from seqkern.classifiers.gmm import GMMClassifier, VariationalGMMClassifier
 from seqkern.classifiers.hmm import DiscreteHMMClassifier, GaussianHMMClassifier
 from seqkern.core.errors import SeqkernError
-from seqkern.io.storage import load, save
+from seqkern.io.container import load, save
 
 CLASSIFIERS = [
     GMMClassifier(2, max_iter=2),

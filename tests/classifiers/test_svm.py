@@ -8,11 +8,17 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from seqkern.classifiers.one_against_one import SHARPNESS, decode, fit_on_gram, pair_margins
+from seqkern.classifiers.hyperparameters import (
+    SHARPNESS,
+    choose,
+    class_sample,
+    decode,
+    fit_on_gram,
+    pair_margins,
+)
 from seqkern.classifiers.score_svm import ScoreVectorSVM
 from seqkern.classifiers.string_svm import StringSVM
 from seqkern.classifiers.svm import SVM
-from seqkern.classifiers.svm_tuning import choose, class_sample
 from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import inner_folds
 from seqkern.core.records import Utterance

@@ -19,13 +19,13 @@ import seqkern
 from seqkern import SeqkernError
 from seqkern.core.protocols import Protocol
 from seqkern.core.records import Event
-from seqkern.data.annotated import load_annotated
-from seqkern.data.options import DataOptions
-from seqkern.data.splitting import make_folds
-from seqkern.detection.tape import Tape
-from seqkern.evaluation.events import event_counts
+from seqkern.corpus.annotations import load_annotated
+from seqkern.corpus.options import DataOptions
+from seqkern.corpus.splits import make_folds
+from seqkern.detection.streams import Tape
 from seqkern.io.label_files import read_labels
 from seqkern.io.rows import STRATUM
+from seqkern.metrics.events import event_counts
 
 RATE = 11_025
 # Noise that grows by 5 dB for a moment, which is too little for a sound.
@@ -292,7 +292,7 @@ def test_label_files_stay_in_their_folder_for_a_recording_on_another_drive(tmp_p
     X, y, _ = strokes()
     np.save(tmp_path / "far.npy", X[0])
     (tmp_path / "list.csv").write_text("path\nfar.npy\n")
-    monkeypatch.setattr("seqkern.data.listing.relative_path", lambda path, _: path)
+    monkeypatch.setattr("seqkern.corpus.listing.relative_path", lambda path, _: path)
     seqkern.detect(
         seqkern.train(X, y, method="chance"), tmp_path / "list.csv", window=5, out=tmp_path / "out"
     )

@@ -8,9 +8,9 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 
 from seqkern.core.records import Event
-from seqkern.detection.decoding import BACKGROUND, INSIDE, ONSET, Decoder, event_graph
 from seqkern.detection.network import CHUNK
-from seqkern.evaluation.events import edit_distance, event_counts, event_row, matched
+from seqkern.detection.viterbi import BACKGROUND, INSIDE, ONSET, Decoder, event_graph
+from seqkern.metrics.events import edit_distance, event_counts, event_row, matched
 
 
 @cache

@@ -6,8 +6,7 @@ from toy import strokes
 
 import seqkern
 from seqkern.embeddings.quantiles import _interval_quantiles, _intervals
-from seqkern.embeddings.ranks import rank_thresholds, ranks
-from seqkern.embeddings.resampling import resample_frames
+from seqkern.embeddings.summaries import rank_thresholds, ranks, resample_frames
 
 
 @pytest.mark.parametrize("length", [1, 7, 60])

@@ -15,7 +15,7 @@ from seqkern.core.protocols import Protocol
 from seqkern.engine.nodes import last_node
 from seqkern.features import encoder
 from seqkern.methods.catalogue import find_method
-from seqkern.methods.declaring import declared_chain
+from seqkern.methods.steps import declared_chain
 
 READS_A_FILE = """
 from pathlib import Path

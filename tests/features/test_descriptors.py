@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from seqkern.features.descriptors import Descriptors
-from seqkern.features.trimming import trim_and_level
-from seqkern.features.voice import voice_frames
+from seqkern.features.descriptors import Descriptors, voice_frames
+from seqkern.features.levels import trim_and_level
 
 
 def buzz(pitch=150.0, rate=16000):

@@ -8,7 +8,7 @@ from toy import NEED_AUDIO, ON_FRAMES, strokes
 
 import seqkern
 from seqkern import SeqkernError, Utterance
-from seqkern.methods.foreign import scores_of
+from seqkern.methods.adapters import scores_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 every_learner = pytest.mark.parametrize("name", [name for name in ON_FRAMES if name != "chance"])

@@ -11,8 +11,8 @@ from toy import METHODS, tiny_encoder, workflow_predictions
 import seqkern
 from seqkern import Utterance
 from seqkern.core.records import take
-from seqkern.io import audio
-from seqkern.methods.foreign import scores_of
+from seqkern.io.audio import waveforms
+from seqkern.methods.adapters import scores_of
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +72,7 @@ def test_the_workflow_learns_nothing_from_the_test_fold(fitted, corpus, tmp_path
 
 def test_digital_silence_inside_a_clip_and_a_clip_of_one_frame_score_finitely(fitted):
     _, pipeline, test = fitted
-    samples = audio.samples_of(test[0], 16000)
+    samples = waveforms.samples_of(test[0], 16000)
     clips = [np.insert(samples, len(samples) // 2, np.zeros(8000)), samples[2000:2100]]
     assert np.isfinite(scores_of(pipeline, [Utterance(clip) for clip in clips])).all()
 

@@ -14,7 +14,7 @@ from toy import ROOT, estimators, stored_answers, strokes
 
 import seqkern
 from seqkern import SeqkernError
-from seqkern.io import storage
+from seqkern.io import container
 
 FIXTURES = sorted((ROOT / "tests/fixtures").glob("format-*/*.seqkern"))
 OLD = ROOT / "tests/fixtures/format-1/gmm.seqkern"
@@ -38,7 +38,7 @@ def with_tree(source, target, change):
 
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_released_model_still_gives_its_answers(path):
-    expected = storage.load(path.with_suffix(".answers"))
+    expected = container.load(path.with_suffix(".answers"))
     answers = stored_answers(seqkern.load_model(path), expected["call"], expected["X"])
     if isinstance(answers, dict):
         assert answers.items() >= expected["answers"].items()
@@ -112,12 +112,12 @@ def test_no_compiled_loop_reads_past_an_edited_array(name, part, attribute, chan
     edited = part(model.pipeline_)
     setattr(edited, attribute, change(getattr(edited, attribute)))
     with pytest.raises(SeqkernError, match="was edited"):
-        model.predict(storage.load(OLD.with_name(f"{name}.answers"))["X"])
+        model.predict(container.load(OLD.with_name(f"{name}.answers"))["X"])
 
 
 @pytest.mark.parametrize("name", ["gmm", "search", "multiple-varying-shift-svm"])
 def test_a_format_1_model_can_be_saved_and_fitted_again(name, tmp_path):
-    X = storage.load(OLD.with_name(f"{name}.answers"))["X"]
+    X = container.load(OLD.with_name(f"{name}.answers"))["X"]
     model = seqkern.load_model(OLD.with_stem(name))
     seqkern.save_model(model, tmp_path / "again")
     np.testing.assert_array_equal(
@@ -129,10 +129,10 @@ def test_a_format_1_model_can_be_saved_and_fitted_again(name, tmp_path):
 CAPPED = """
 import resource, sys
 from pathlib import Path
-from seqkern.io import storage
+from seqkern.io import container
 cap = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + 30_000_000
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
-storage.load(Path(sys.argv[1]))
+container.load(Path(sys.argv[1]))
 """
 
 
@@ -152,7 +152,7 @@ def test_a_failed_save_leaves_the_old_file(saved, tmp_path):
     with pytest.raises(SeqkernError, match="SVC can't be saved"):
         seqkern.save_model(SVC(), target)
     with pytest.raises(ValueError, match="pickle"):
-        storage.save([np.zeros(3), np.array([object()])], target)
+        container.save([np.zeros(3), np.array([object()])], target)
     assert target.read_bytes() == saved.read_bytes()
     assert list(tmp_path.iterdir()) == [target]
 
@@ -198,6 +198,6 @@ def test_an_edited_tree_gives_our_error_or_an_estimator(saved, data):
     edited = with_tree(OLD, saved.with_name("edited"), lambda tree: json.dumps(edit(json.loads(tree))))
     with contextlib.suppress(SeqkernError):
         model = seqkern.load_model(edited)
-        assert storage.can_store(model)
+        assert container.can_store(model)
         if hasattr(model, "temperature_"):
             np.testing.assert_allclose(model.predict_proba(strokes()[0][:1]).sum(), 1)

@@ -1,4 +1,4 @@
-from seqkern.report.sheet import Sheet
+from seqkern.report.sheets import Sheet
 
 SHEET = Sheet("50% of a_b", ["Label", "Score"], [["<b>|$(x) {a} \\input", "1.0"], ["[x] & ^~#", "2.0"]])
 

@@ -16,7 +16,7 @@ import yaml
 from toy import ROOT
 from transcripts import follow, run_command, shape
 
-from seqkern.data.datasets.demo import write_letters
+from seqkern.datasets.demo import write_letters
 from seqkern.io.files import lock_folder
 
 TWO_FOLDS = {"kind": "speaker-folds", "n_folds": 2}

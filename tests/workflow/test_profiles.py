@@ -11,7 +11,7 @@ from toy import write_strokes
 from seqkern.core.protocols import Protocol
 from seqkern.engine.nodes import last_node
 from seqkern.methods.catalogue import find_method
-from seqkern.methods.declaring import declared_chain
+from seqkern.methods.steps import declared_chain
 from seqkern.workflow.jobs import Target
 from seqkern.workflow.launching import snakemake_command
 

@@ -15,8 +15,8 @@ import pytest
 from filelock import FileLock
 from toy import ROOT
 
-from seqkern.data.datasets import demo, synthesiser
-from seqkern.io.cache import content_key
+from seqkern.datasets import demo, synthesiser
+from seqkern.io.folders import content_key
 from seqkern.papers.ending import print_headline
 from seqkern.workflow.display import Display
 

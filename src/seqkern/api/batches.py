@@ -11,18 +11,18 @@ import pandas as pd
 from seqkern.core.errors import SeqkernError, blaming
 from seqkern.core.messages import count_of, say_notes
 from seqkern.core.records import Array, records_of, take
-from seqkern.data.adapting import adapting_notes, cohort_rows
-from seqkern.data.corpus import Corpus
-from seqkern.data.loading import load_corpus, load_each
-from seqkern.data.memory import announce, corpus_of_records
-from seqkern.data.options import DataOptions, data_options
-from seqkern.data.trained import reading_for
+from seqkern.corpus.corpus import Corpus
+from seqkern.corpus.groups import adapting_notes, cohort_rows
+from seqkern.corpus.in_memory import announce, corpus_of_records
+from seqkern.corpus.loader import load_corpus, load_each
+from seqkern.corpus.options import DataOptions, data_options
+from seqkern.corpus.trained import reading_for
 from seqkern.detection.event_model import EventModel
-from seqkern.engine.model_files import load_model
-from seqkern.engine.trained import Assessment, TrainedMethod
 from seqkern.io.inputs import check_same_kind, is_path
-from seqkern.io.named_frames import is_dataframe
 from seqkern.io.rows import SEQUENCE_ID
+from seqkern.io.tables.columns import is_dataframe
+from seqkern.models.model import Assessment, TrainedMethod
+from seqkern.models.model_files import load_model
 
 # A batch ends at whichever comes first, so that memory doesn't grow with the number of files.
 _BATCH_SEQUENCES = 500

@@ -9,27 +9,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seqkern.api.detecting import followed
+from seqkern.api.detect import followed
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import command_line, count_of, log, say_notes, some_sorted, unknown
-from seqkern.core.progress import doing
+from seqkern.core.messages import command_line, count_of, doing, log, say_notes, some_sorted, unknown
 from seqkern.core.protocols import Protocol
 from seqkern.core.records import Array
 from seqkern.core.schema import validate
 from seqkern.core.threads import thread_map
-from seqkern.data.annotated import AnnotatedRecordings, load_annotated
-from seqkern.data.combining import across, rows_to_test
-from seqkern.data.options import data_options
-from seqkern.data.splitting import make_folds
+from seqkern.corpus.annotations import AnnotatedRecordings, load_annotated
+from seqkern.corpus.options import data_options
+from seqkern.corpus.splits import make_folds
+from seqkern.corpus.unions import across, rows_to_test
 from seqkern.detection.clips import COLUMNS
 from seqkern.detection.event_model import EventModel
-from seqkern.detection.framing import check_frame_rate
-from seqkern.evaluation.advice import caveats, checked_columns, default_protocol
-from seqkern.evaluation.events import usual_tolerance
-from seqkern.evaluation.overlap import overlap_notes
+from seqkern.detection.streams import check_frame_rate
+from seqkern.io.folders import publishing
 from seqkern.io.inputs import check_same_kind, is_path
-from seqkern.io.output_folders import publishing
 from seqkern.io.rows import STRATUM
+from seqkern.metrics.advice import caveats, checked_columns, default_protocol
+from seqkern.metrics.events import usual_tolerance
+from seqkern.models.descriptions import overlap_notes
 from seqkern.report.events import EventEvaluation
 
 

@@ -5,16 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from seqkern.classifiers.one_against_one import decode, fit_on_features, fit_on_gram, pair_margins
-from seqkern.classifiers.svm_tuning import (
+from seqkern.classifiers.hyperparameters import (
     N_FOLDS,
     ClassWeight,
     Grid,
     Setting,
     choose,
     class_sample,
+    decode,
     example_weights,
+    fit_on_features,
+    fit_on_gram,
     listed,
+    pair_margins,
     untuned,
 )
 from seqkern.core.base import SequenceClassifier

@@ -5,9 +5,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from seqkern.classifiers.hyperparameters import Grid, Setting, class_sample, growing_subsets, listed
 from seqkern.classifiers.kernel_weights import HeldOutProblem, choose_weights
-from seqkern.classifiers.least_squares import combine_rows, solve_exactly, solve_iteratively
-from seqkern.classifiers.svm_tuning import Grid, Setting, class_sample, growing_subsets, listed
+from seqkern.classifiers.solvers import combine_rows, solve_exactly, solve_iteratively
 from seqkern.core.arrays import contents, vector_matrix
 from seqkern.core.base import SequenceEstimator
 from seqkern.core.errors import SeqkernError

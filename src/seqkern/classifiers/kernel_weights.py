@@ -1,4 +1,4 @@
-"""Choosing a least-squares SVM's penalty and kernel weights by its leave-one-group-out loss.
+"""Choosing a least-squares SVM's penalty and kernel weights, and whether to let in a view of last resort.
 
 With `H` the inverse of the SVM's system and `dual = H goals`, the residuals that a group would have had if it
 had been left out are `inverse(H[group, group]) dual[group]`. So one inverse gives every held-out score, and one
@@ -7,13 +7,14 @@ more product gives the loss's gradient with respect to any number of weights.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import ClassVar
 
 import numpy as np
 import scipy.linalg
 from scipy.special import log_softmax, softmax
 
-from seqkern.classifiers.least_squares import system_of
+from seqkern.classifiers.solvers import system_of
 from seqkern.core.arrays import Batch
 from seqkern.core.records import Array
 
@@ -22,6 +23,11 @@ from seqkern.core.records import Array
 _WEIGHT_PULL, _PENALTY_PULL, _SHARPNESS_PULL = 3.0, 0.5, 0.1
 # The search ends on the slope, not on the gain, since it crawls where a view of noise stands in for a lower C.
 _LIMITS = {"gtol": 0.03, "maxfun": 40}
+
+# Two classes count as told apart at this mean recall, if it is also this many deviations above chance.
+_TOLD_APART, _CLEARLY = 0.85, 3.0
+# Below this many deviations above chance, and this mean recall, nothing has told them apart.
+_HARDLY, _CONFUSED = 2.0, 0.7
 
 
 @dataclass
@@ -135,3 +141,20 @@ def choose_weights(
         bounds = [*(ranges - middles[:, None]), (-4, 4)]
         shifts = minimize(objective, shifts, jac=True, method="L-BFGS-B", bounds=bounds, options=_LIMITS).x
     return setting(shifts)
+
+
+def only_separated_by(candidate: Array, others: Array, targets: Array) -> list[tuple[int, int]]:
+    """The pairs of classes that the held-out scores `candidate` tell apart, and the scores `others` don't."""
+    members = {target: targets == target for target in np.unique(targets).tolist()}
+
+    def recall(scores: Array, a: int, b: int) -> float:
+        return float(
+            sum(np.mean(scores[members[x], x] > scores[members[x], y]) for x, y in [(a, b), (b, a)]) / 2
+        )
+
+    def is_needed(a: int, b: int) -> bool:
+        deviation = 0.25 * np.sqrt(1 / members[a].sum() + 1 / members[b].sum())
+        confused = recall(others, a, b) < min(0.5 + _HARDLY * deviation, _CONFUSED)
+        return bool(confused and recall(candidate, a, b) >= max(0.5 + _CLEARLY * deviation, _TOLD_APART))
+
+    return [(a, b) for a, b in combinations(members, 2) if is_needed(a, b)]

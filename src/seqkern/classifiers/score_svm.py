@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
+from seqkern.classifiers.hyperparameters import N_FOLDS, ClassWeight, Grid, Setting, choose, listed, untuned
 from seqkern.classifiers.svm import SVM, Kernels
-from seqkern.classifiers.svm_tuning import N_FOLDS, ClassWeight, Grid, Setting, choose, listed, untuned
 from seqkern.core.arrays import vector_matrix
 from seqkern.core.base import SequenceClassifier
 from seqkern.core.errors import SeqkernError

@@ -6,7 +6,7 @@ from typing import Annotated, TypeAlias
 from pydantic import Field
 
 from seqkern.classifiers.gram_svm import GramSVM
-from seqkern.classifiers.svm_tuning import ClassWeight, Grid, Setting, listed
+from seqkern.classifiers.hyperparameters import ClassWeight, Grid, Setting, listed
 from seqkern.core.arrays import vector_matrix
 from seqkern.core.parameters import Count, Positive, Seed
 from seqkern.core.protocols import Metric

@@ -18,8 +18,7 @@ from seqkern.cli.options import AllRows, Data, Seed, SeveralData, reads_data, re
 from seqkern.core import registry
 from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import command_line, count_of, log, printable
-from seqkern.core.starting import spare_the_collector
-from seqkern.io.terminal import print_utf8_to_pipes
+from seqkern.core.process import print_utf8_to_pipes, spare_the_collector
 
 app = typer.Typer(
     help="Classify sequences of different lengths, speech first, with kernel methods.",
@@ -95,11 +94,11 @@ def inspect(
     ] = None,
 ) -> None:
     """Show the classes and speakers found in DATA, and write a manifest to edit. Or describe a model."""
-    from seqkern.data.loading import load_corpus
-    from seqkern.io import storage
-    from seqkern.io.tables import write_csv
+    from seqkern.corpus.loader import load_corpus
+    from seqkern.io import container
+    from seqkern.io.tables.csv_files import write_csv
 
-    if storage.is_stored(Path(data)) or (data.endswith(".seqkern") and not Path(data).is_dir()):
+    if container.is_stored(Path(data)) or (data.endswith(".seqkern") and not Path(data).is_dir()):
         registry.import_plugins(plugin or [])
         model = seqkern.load_model(data)
         print(model.describe() if hasattr(model, "about_") else model)
@@ -160,7 +159,7 @@ def evaluate(
     ] = None,
 ) -> None:
     """Compare methods on DATA, in the same folds."""
-    from seqkern.report.opening import opening
+    from seqkern.report.verdict import opening
 
     split: dict[str, Any] = {
         "protocol": protocol,
@@ -208,7 +207,7 @@ def train(
     seed: Seed = 0,
 ) -> None:
     """Train one method on DATA, save it, and print its held-out score. Rows of a test split are left out."""
-    from seqkern.engine.describing import held_out_lines
+    from seqkern.models.descriptions import held_out_lines
 
     model = seqkern.train(
         data,
@@ -241,8 +240,8 @@ def predict(
     plugin: Plugins = None,
 ) -> None:
     """Print each sequence's label with a probability for each class, or its numbers with intervals."""
-    from seqkern.api.predicting import prediction_batches
-    from seqkern.cli.predicting import print_csv, print_json
+    from seqkern.api.predict import prediction_batches
+    from seqkern.cli.output import print_csv, print_json
 
     registry.import_plugins(plugin or [])
     (print_json if json else print_csv)(prediction_batches(model, data, per=per, reject=reject, **reading))
@@ -266,7 +265,7 @@ def score(
     """Print a model's scores on labelled DATA: on its test split, if it has one."""
     import pandas as pd
 
-    from seqkern.io.tables import write_csv
+    from seqkern.io.tables.csv_files import write_csv
 
     registry.import_plugins(plugin or [])
     asked: dict[str, Any] = {
@@ -314,8 +313,8 @@ def detect(
     plugin: Plugins = None,
 ) -> None:
     """Find and label the events in long recordings, or in a stream, and print each as it ends."""
-    from seqkern.api.detecting import detections
-    from seqkern.cli.predicting import print_events
+    from seqkern.api.detect import detections
+    from seqkern.cli.output import print_events
     from seqkern.detection.clips import COLUMNS
 
     registry.import_plugins(plugin or [])
@@ -344,7 +343,7 @@ def methods(
     ] = None,
 ) -> None:
     """List the methods."""
-    from seqkern.cli.describing import describe_methods
+    from seqkern.cli.output import describe_methods
 
     print(describe_methods(name))
 

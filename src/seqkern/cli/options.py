@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, get_args
 from typer import Argument, Option
 
 from seqkern.core.errors import SeqkernError
-from seqkern.data.options import TEST_PREFIX
+from seqkern.corpus.options import TEST_PREFIX
 
 Command = Callable[..., None]
 Texts = list[str] | None
@@ -52,7 +52,7 @@ def _method_options(
     ] = False,
 ) -> dict[str, Any]:
     from seqkern.methods.catalogue import with_exponents
-    from seqkern.methods.choosing import parse_yaml
+    from seqkern.methods.selection import parse_yaml
 
     def parsed(texts: Texts, option: str, form: str) -> dict[str, Any]:
         pairs = (split_pair(text, option) for text in texts or [])

@@ -1,13 +1,21 @@
-"""What the library has to say while it works. The command prints all of it; Python shows the notes."""
+"""What the library has to say while it works: notes, and on a terminal one line of progress."""
 
 import logging
-from collections.abc import Collection, Iterable
+import sys
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from difflib import get_close_matches
+from typing import Any
 
 log = logging.getLogger("seqkern")
 # What the user typed, while the command runs, for reports and models to record.
 command_line: ContextVar[str] = ContextVar("command_line", default="")
+
+# What is under way, from the whole job down to its smallest part, and the line that shows it.
+_parts: list[str] = []
+_lines: list[Any] = []
 
 
 def say_notes(notes: Iterable[str], level: int = logging.WARNING) -> None:
@@ -43,3 +51,38 @@ def unknown(kind: str, name: str, known: Collection[str]) -> str:
 def printable(text: str) -> str:
     """A file's name or a label could otherwise send control codes to the terminal."""
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+@contextmanager
+def doing(what: str = "") -> Iterator[Callable[[str], None]]:
+    """Show `what` after whatever it is a part of. It gives a function that words it anew."""
+    on_main = threading.current_thread() is threading.main_thread()
+    if not (on_main and log.isEnabledFor(logging.INFO) and sys.stderr and sys.stderr.isatty()):
+        yield lambda _: None
+        return
+    if not _parts:
+        from tqdm import tqdm
+
+        _lines.append(tqdm(bar_format="{elapsed} {desc}", leave=False, dynamic_ncols=True))
+        log.addFilter(make_room)
+    depth = len(_parts)
+
+    def say(text: str) -> None:
+        _parts[depth:] = [text]
+        _lines[0].set_description_str(printable(": ".join(filter(None, _parts))).replace("\n", " "))
+
+    try:
+        say(what)
+        yield say
+    finally:
+        del _parts[depth:]
+        if not _parts:
+            log.removeFilter(make_room)
+            _lines.pop().close()
+
+
+def make_room(_: object = None) -> bool:
+    """Clear the line, so that a message or a result can be printed. As a log's filter, it lets every record pass."""
+    for line in _lines:
+        line.clear()
+    return True

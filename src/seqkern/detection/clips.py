@@ -9,11 +9,11 @@ from seqkern.core.errors import SeqkernError
 from seqkern.core.records import Array, Frames, Waveform
 from seqkern.core.threads import blocks
 from seqkern.detection.pauses import MARGIN, SoundFinder
-from seqkern.detection.tape import Tape
-from seqkern.engine.regression_model import RegressionModel
-from seqkern.evaluation.answers import number_columns, significant
-from seqkern.io import audio
+from seqkern.detection.streams import Tape
+from seqkern.io.audio import waveforms
 from seqkern.io.limits import MAX_SAMPLES
+from seqkern.metrics.answers import number_columns, significant
+from seqkern.models.regressor import RegressionModel
 
 Found = dict[str, Any]
 COLUMNS = ["path", "start", "end", "label", "probability"]
@@ -47,7 +47,11 @@ class _Clips:
         if not self._model.sample_rate_:
             return Frames(values)
         rate = self._model.sample_rate_
-        return Waveform(values, rate) if np.ptp(values) else audio.dither(max(len(values), 2) / rate, rate, 0)
+        return (
+            Waveform(values, rate)
+            if np.ptp(values)
+            else waveforms.dither(max(len(values), 2) / rate, rate, 0)
+        )
 
     def _worded(self, made: Any) -> list[Found]:
         (answers, details), rejected = self._model.decide(made), made.rejected(self._reject)

@@ -10,13 +10,13 @@ from seqkern.core.records import Array
 from seqkern.core.threads import blocks
 from seqkern.detection.clips import Found, Sounds, Windows
 from seqkern.detection.event_model import EventModel
-from seqkern.detection.framing import Resampler, check_frame_rate
 from seqkern.detection.proposing import Proposer
-from seqkern.engine.model_files import load_model
-from seqkern.engine.regression_model import RegressionModel
-from seqkern.engine.trained import TrainedMethod
-from seqkern.io import audio
+from seqkern.detection.streams import Resampler, check_frame_rate
+from seqkern.io.audio import waveforms
 from seqkern.io.limits import MAX_CHANNELS
+from seqkern.models.model import TrainedMethod
+from seqkern.models.model_files import load_model
+from seqkern.models.regressor import RegressionModel
 
 # A chunk is worked through in pieces of this many values, which bounds the memory.
 _PIECE = 2**20
@@ -69,7 +69,7 @@ class Detector:
         if model.sample_rate_ and sample_rate is None:
             raise SeqkernError("Chunks of audio don't say their rate. Pass sample_rate=.")
         if model.sample_rate_:
-            given: float = audio.checked_rate(sample_rate)
+            given: float = waveforms.checked_rate(sample_rate)
         else:
             check_frame_rate(sample_rate)
             given = sample_rate or getattr(model, "rate_", 1.0)

@@ -11,14 +11,14 @@ from seqkern.core.base import Estimator
 from seqkern.core.errors import SeqkernError
 from seqkern.core.parameters import Seed, Whole, check_parameters
 from seqkern.core.records import Array
-from seqkern.detection.framing import MelFrames, PooledFrames
 from seqkern.detection.network import RANGE
 from seqkern.detection.proposing import Proposal
-from seqkern.evaluation.calibration import Calibration
-from seqkern.methods.foreign import scores_of
+from seqkern.detection.streams import MelFrames, PooledFrames
+from seqkern.methods.adapters import scores_of
+from seqkern.models.calibration import Calibration
 
 if TYPE_CHECKING:
-    from seqkern.data.annotated import AnnotatedRecordings
+    from seqkern.corpus.annotations import AnnotatedRecordings
 
 N_BANDS, N_CEPSTRA = 40, 20
 # How much the perceptron's mean log-probability counts, beside the kernels'.
@@ -77,8 +77,7 @@ class EventModel(Estimator):
         self
         """
         from seqkern.detection import learning
-        from seqkern.engine.describing import training_record
-        from seqkern.evaluation.overlap import training_hashes
+        from seqkern.models.descriptions import training_hashes, training_record
 
         check_parameters(self)
         corpus, rng = X.corpus, np.random.default_rng(self._seed)
@@ -103,7 +102,7 @@ class EventModel(Estimator):
         -------
         str
         """
-        from seqkern.engine.describing import describe_event_model
+        from seqkern.models.descriptions import describe_event_model
 
         check_is_fitted(self)
         return describe_event_model(self)

@@ -7,23 +7,23 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from seqkern.classifiers.kernel_sum_svm import KernelSumSVM
-from seqkern.classifiers.svm_tuning import class_sample
+from seqkern.classifiers.hyperparameters import class_sample
+from seqkern.classifiers.least_squares import KernelSumSVM
 from seqkern.core.records import Array, Recording, Utterance
 from seqkern.core.tasks import Classification
 from seqkern.core.threads import blocks
-from seqkern.data.annotated import AnnotatedRecordings
-from seqkern.detection.decoding import N_PARTS, event_graph
-from seqkern.detection.framing import Resampler
+from seqkern.corpus.annotations import AnnotatedRecordings
 from seqkern.detection.network import fit_network
 from seqkern.detection.proposing import Proposer
+from seqkern.detection.streams import Resampler
+from seqkern.detection.viterbi import N_PARTS, event_graph
 from seqkern.embeddings.views import View, Views
-from seqkern.evaluation.calibration import Calibration
-from seqkern.evaluation.results import score_row
-from seqkern.features.band import rate_for_band
-from seqkern.features.degrading import LONGEST_SECONDS, degrade
+from seqkern.features.degradation import LONGEST_SECONDS, degrade
+from seqkern.features.levels import rate_for_band
 from seqkern.features.scaling import Standardize
-from seqkern.io import audio
+from seqkern.io.audio import waveforms
+from seqkern.metrics.results import score_row
+from seqkern.models.calibration import Calibration
 
 if TYPE_CHECKING:
     from seqkern.detection.event_model import EventModel
@@ -79,7 +79,7 @@ def choose_framing(data: AnnotatedRecordings) -> tuple[int | None, float, int, S
             for start, end, _ in events[:20]
         ]
         rate = rate_for_band([Utterance(audio=cut) for cut in cuts], rate, lowest)
-    longest = _LONGEST_HOP_SECONDS * min(rate, audio.DEFAULT_RATE)
+    longest = _LONGEST_HOP_SECONDS * min(rate, waveforms.DEFAULT_RATE)
     return rate, rate, round(max(min(usual / _FRAMES_AN_EVENT * rate, longest), _FEWEST_SAMPLES)), None
 
 

@@ -4,8 +4,7 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d
 
 from seqkern.core.records import Array
-from seqkern.detection.framing import MelFrames
-from seqkern.detection.tape import Tape
+from seqkern.detection.streams import MelFrames, Tape
 
 _HOP_SECONDS, _N_BANDS = 0.01, 8
 # In frames. The background is each band's least mean power over `_STEADY`, in a window that ends `_AHEAD` of now.

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import logsumexp
 
 from seqkern.core.records import Array
-from seqkern.detection.decoding import BACKGROUND, INSIDE, N_PARTS, Decoder
 from seqkern.detection.network import CHUNK, log_posteriors
-from seqkern.detection.tape import Tape
+from seqkern.detection.streams import Tape
+from seqkern.detection.viterbi import BACKGROUND, INSIDE, N_PARTS, Decoder
 from seqkern.features.spectra import POWER_FLOOR
 
 _SILENCE = np.log(POWER_FLOOR) + 1

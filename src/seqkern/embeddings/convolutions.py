@@ -11,7 +11,7 @@ from seqkern.core.base import SequenceTransformer
 from seqkern.core.parameters import Count, Seed, check_parameters
 from seqkern.core.records import Array, Sequences, take, with_data
 from seqkern.core.threads import blocks, thread_map
-from seqkern.embeddings.ranks import rank_thresholds, ranks
+from seqkern.embeddings.summaries import rank_thresholds, ranks
 
 TAPS, N_THRESHOLDS, MOST_CHANNELS = 9, 4, 3
 # Sequences whose responses give the thresholds and the ranks.

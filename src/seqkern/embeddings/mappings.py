@@ -14,7 +14,7 @@ from seqkern.core.parameters import Count, Positive, Whole, check_parameters
 from seqkern.core.records import Array, Sequences, Utterance, with_data
 from seqkern.features.mfcc import MFCC
 from seqkern.features.onset import anchor_seconds, anchors_of, timing_of
-from seqkern.io import audio
+from seqkern.io.audio import waveforms
 from seqkern.io.inputs import as_known_records
 
 
@@ -299,7 +299,7 @@ def _spread(start: float, end: float, count: int) -> Array:
 
 def _second_analysis(step: VaryingShift | MultipleVaryingShift, X: Sequences) -> tuple[list[Utterance], MFCC]:
     """The records, and the MFCC that analyses them again: the front end's own, where they came through one."""
-    records = as_known_records(X, None, lambda: step.sample_rate or audio.DEFAULT_RATE)
+    records = as_known_records(X, None, lambda: step.sample_rate or waveforms.DEFAULT_RATE)
     front_end = records[0].framing.front_end if step.follow_front_end else None
     mfcc = (
         deepcopy(front_end)

@@ -16,8 +16,7 @@ from seqkern.core.base import SequenceTransformer
 from seqkern.core.parameters import Count, Seed, check_parameters
 from seqkern.core.records import Array, Sequences, take, with_data
 from seqkern.core.threads import blocks, one_blas_thread, thread_map
-from seqkern.embeddings.ranks import rank_thresholds, ranks
-from seqkern.embeddings.resampling import resample_frames
+from seqkern.embeddings.summaries import rank_thresholds, ranks, resample_frames
 from seqkern.mixtures.density import whiteners
 
 DEPTH, VALUES_A_QUANTILE = 6, 4

@@ -13,17 +13,16 @@ from sklearn.pipeline import Pipeline
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import Fold, inner_folds
-from seqkern.core.progress import doing
+from seqkern.core.messages import doing
 from seqkern.core.records import Array, Utterance, anonymous, identified, take
 from seqkern.core.tasks import task_of
 from seqkern.engine.nodes import INNER_FOLDS, Node, Stage
-from seqkern.evaluation.score_table import ScoreTable
+from seqkern.engine.outcomes import ScoreTable
 from seqkern.features.base import BaseFrontEnd
-from seqkern.io import audio
-from seqkern.io.packing import pack_records, unpack_records
-from seqkern.io.store import Store
-from seqkern.methods.building import build_step
-from seqkern.methods.foreign import notes_of, scores_of
+from seqkern.io.audio import waveforms
+from seqkern.io.store import Store, pack_records, unpack_records
+from seqkern.methods.adapters import notes_of, scores_of
+from seqkern.methods.steps import build_step
 
 # Seconds spent so far, by stage. `once` is for the steps that all folds share.
 Seconds: TypeAlias = dict[str, float]
@@ -205,7 +204,7 @@ class Engine:
         if (
             node.parent
             or not getattr(shared, "widen", False)
-            or (shared.lowest_rate_ or 0) <= audio.DEFAULT_RATE
+            or (shared.lowest_rate_ or 0) <= waveforms.DEFAULT_RATE
         ):
             return False
         # Choosing a band decodes recordings, and every method that shares the front end asks.

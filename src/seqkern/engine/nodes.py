@@ -14,7 +14,7 @@ Stage: TypeAlias = Literal["features", "codebook", "quantise", "embed", "train"]
 # Training data is cut into this many inner folds, of which a node may use fewer.
 INNER_FOLDS = 3
 # The code that makes records and folds from a corpus, and runs steps on them.
-_BEHIND_EVERY_NODE = ["seqkern.data.corpus", "seqkern.data.splitting", "seqkern.engine.engine"]
+_BEHIND_EVERY_NODE = ["seqkern.corpus.corpus", "seqkern.corpus.splits", "seqkern.engine.engine"]
 
 
 class Node(Strict):

@@ -12,9 +12,9 @@ from seqkern.core.records import Array, Sequences, records_of
 from seqkern.core.tasks import Classification
 from seqkern.engine.engine import Engine
 from seqkern.engine.nodes import last_node
+from seqkern.methods.adapters import notes_of, scores_of
 from seqkern.methods.catalogue import Step
-from seqkern.methods.declaring import candidates, declare
-from seqkern.methods.foreign import notes_of, scores_of
+from seqkern.methods.steps import candidates, declare
 
 
 class Search(SequenceClassifier):

@@ -12,9 +12,8 @@ from seqkern.core.arrays import frame_arrays
 from seqkern.core.base import StatelessTransformer
 from seqkern.core.errors import SeqkernError
 from seqkern.core.keys import code_key, has_code_key, key_of, named_file_states, texts_in
-from seqkern.core.messages import some
+from seqkern.core.messages import doing, some
 from seqkern.core.parameters import Count, check_parameters, plain
-from seqkern.core.progress import doing
 from seqkern.core.records import (
     Array,
     Frames,
@@ -27,12 +26,11 @@ from seqkern.core.records import (
     records_of,
 )
 from seqkern.core.threads import blocks, thread_map
-from seqkern.features.band import rate_for_band
-from seqkern.features.degrading import degrade, seed_from
-from seqkern.features.trimming import level_of
-from seqkern.io import audio
+from seqkern.features.degradation import degrade, seed_from
+from seqkern.features.levels import level_of, rate_for_band
+from seqkern.io.audio import waveforms
+from seqkern.io.folders import cache_folder
 from seqkern.io.inputs import as_known_records, as_records, assumed_rate, check_same_kind, plain_array_rate
-from seqkern.io.paths import cache_folder
 from seqkern.io.store import Store
 
 _CLIPS_A_TASK = 8
@@ -140,9 +138,11 @@ class BaseFrontEnd(StatelessTransformer):
         self.audible_ = records[0].kind == "audio"
         self.array_rate_ = self.sample_rate or plain_array_rate(X, records)
         self.columns_ = None if self.audible_ else column_names(records)
-        self.lowest_rate_ = audio.lowest_rate(records) if self.audible_ else None
-        self.sample_rate_ = self.sample_rate or audio.analysis_rate(self.lowest_rate_ or audio.DEFAULT_RATE)
-        if self.widen and self.lowest_rate_ and self._usual_rate >= audio.DEFAULT_RATE:
+        self.lowest_rate_ = waveforms.lowest_rate(records) if self.audible_ else None
+        self.sample_rate_ = self.sample_rate or waveforms.analysis_rate(
+            self.lowest_rate_ or waveforms.DEFAULT_RATE
+        )
+        if self.widen and self.lowest_rate_ and self._usual_rate >= waveforms.DEFAULT_RATE:
             self.sample_rate_ = rate_for_band(records, self._usual_rate, self.lowest_rate_)
         self.copy_every_ = max(-(-len(records) * self.n_copies // _MOST_COPIES), 1)
         return self
@@ -231,7 +231,7 @@ class BaseFrontEnd(StatelessTransformer):
     @property
     def _usual_rate(self) -> int:
         """The rate unless the sounds need a wider band."""
-        return self.sample_rate or min(self._rate, audio.DEFAULT_RATE)
+        return self.sample_rate or min(self._rate, waveforms.DEFAULT_RATE)
 
     def _check_sources(self) -> None:
         """Refuse to go on if what the front end was fitted with, such as an encoder's weights, has changed."""
@@ -243,7 +243,7 @@ class BaseFrontEnd(StatelessTransformer):
 
     @property
     def _rate(self) -> int:
-        return getattr(self, "sample_rate_", None) or self.sample_rate or audio.DEFAULT_RATE
+        return getattr(self, "sample_rate_", None) or self.sample_rate or waveforms.DEFAULT_RATE
 
     @property
     def _band_rate(self) -> int:
@@ -251,14 +251,14 @@ class BaseFrontEnd(StatelessTransformer):
 
     def _samples(self, sound: Waveform) -> Array:
         """The sound at the analysis rate, with no wider a band than the training recordings all had."""
-        return audio.resampled(
-            audio.resampled(sound, min(self._band_rate, sound.sample_rate)), self._rate
+        return waveforms.resampled(
+            waveforms.resampled(sound, min(self._band_rate, sound.sample_rate)), self._rate
         ).samples
 
     def _first_records(self, X: Sequences) -> list[Utterance]:
         if self._passes_frames:
             return as_records(X, self.sample_rate)
-        return as_known_records(X, True, lambda: self.sample_rate or audio.DEFAULT_RATE)
+        return as_known_records(X, True, lambda: self.sample_rate or waveforms.DEFAULT_RATE)
 
     def _records(self, X: Sequences) -> list[Utterance]:
         if hasattr(self, "audible_"):
@@ -289,7 +289,7 @@ class BaseFrontEnd(StatelessTransformer):
         self, row: int, record: Utterance, *, store: Store | None, identity: str | None, n_copies: int
     ) -> list[Utterance]:
         """The record with its features, and then any degraded copies of it."""
-        sound = audio.sound_of(record)
+        sound = waveforms.sound_of(record)
         if self._refuses_silence and sound.samples.min() == sound.samples.max():
             raise SeqkernError(f"{getattr(record.audio, 'path', f'Sequence {row}')}: silent.")
         name = (

@@ -16,8 +16,8 @@ from seqkern.core.errors import SeqkernError, blaming
 from seqkern.core.parameters import Count, Whole
 from seqkern.core.records import Array, Sequences, Waveform
 from seqkern.features.base import BaseFrontEnd
-from seqkern.features.trimming import trim_and_level
-from seqkern.io import audio
+from seqkern.features.levels import trim_and_level
+from seqkern.io.audio import waveforms
 
 ENCODER_RATE = 16000
 # A few degraded copies bring most of the gain under noise that a copy of every recording does.
@@ -99,7 +99,7 @@ class EncoderStatistics(BaseFrontEnd):
         folder, layers = _locate(self.encoder), None if self.layers is None else tuple(map(int, self.layers))
         with blaming(f"The encoder {self.encoder}"):
             network = _network(folder, _digest(folder), layers, self._bfloat16)
-        sound = audio.resampled(Waveform(trim_and_level(samples, sample_rate), sample_rate), ENCODER_RATE)
+        sound = waveforms.resampled(Waveform(trim_and_level(samples, sample_rate), sample_rate), ENCODER_RATE)
         return {
             f"layer{layer}": np.append(frames.mean(axis=0), frames.std(axis=0))
             for layer, frames in network.frames(sound.samples).items()

@@ -17,7 +17,7 @@ from seqkern.features.spectra import (
     mel_filters,
     with_deltas,
 )
-from seqkern.io import audio
+from seqkern.io.audio import waveforms
 
 _NOISE_SHARE = 0.1
 _KEPT_POWER = 0.1
@@ -124,7 +124,7 @@ class MFCC(BaseFrontEnd):
         -------
         array of shape (n_centres, n_features)
         """
-        samples, width = self._samples(audio.sound_of(record)), self._width(self._rate)
+        samples, width = self._samples(waveforms.sound_of(record)), self._width(self._rate)
         starts = np.rint(place(len(samples), self._rate) - width / 2).astype(np.int64)
         return self._frames_from(samples, self._rate, starts.clip(0, max(len(samples) - width, 0)))
 

@@ -13,7 +13,7 @@ from seqkern.core.parameters import Count, Positive, Seed, Whole, check_paramete
 from seqkern.core.records import Array, Sequences, Utterance, records_of
 from seqkern.core.threads import one_blas_thread
 from seqkern.features.spectra import band_powers, frame_starts, mel_filters
-from seqkern.io.audio import samples_of
+from seqkern.io.audio.waveforms import samples_of
 from seqkern.mixtures.scaling import scaling_of
 
 _MAX_SEQUENCES = 4000

@@ -13,8 +13,7 @@ from typing import IO, Any, NamedTuple
 
 from seqkern.core.errors import SeqkernError
 from seqkern.io import limits
-from seqkern.io.cache import cached_folder, content_key
-from seqkern.io.paths import cache_folder
+from seqkern.io.folders import cache_folder, cached_folder, content_key
 
 ARCHIVE_SUFFIX = re.compile(r"\.(zip|tgz|tbz2?|txz|tar(\.(gz|bz2|xz))?)$", re.IGNORECASE)
 # zipfile raises RuntimeError for a password or a method it lacks; bz2 and gzip raise OSError with no errno.

@@ -14,12 +14,12 @@ import numpy as np
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.records import Array
-from seqkern.io.frame_tables import read_table
-from seqkern.io.long_tables import split_table
-from seqkern.io.names import ARRAY_SUFFIXES, SERIES_SUFFIXES, TABLE_SUFFIXES, suffix_of
+from seqkern.io.files import read_bytes
 from seqkern.io.series import Series, series_of
-from seqkern.io.series_files import is_series_file, read_cases
-from seqkern.io.text import read_bytes
+from seqkern.io.tables.frames import read_table
+from seqkern.io.tables.long_tables import split_table
+from seqkern.io.tables.names import ARRAY_SUFFIXES, SERIES_SUFFIXES, TABLE_SUFFIXES, suffix_of
+from seqkern.io.ucr import is_series_file, read_cases
 
 _HTK_HEADER_BYTES = 12
 _HTK_BASE_KIND, _HTK_COMPRESSED, _HTK_CHECKSUM = 0o77, 0o2000, 0o10000

@@ -13,9 +13,9 @@ from seqkern.core.arrays import kind_of
 from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import count_of, say_notes
 from seqkern.core.records import Array, Frames, Framing, Recording, Sequences, Utterance, Waveform, records_of
-from seqkern.io import audio
-from seqkern.io.gaps import gap_notes, mended, unpadded
-from seqkern.io.named_frames import is_dataframe, with_features
+from seqkern.io.audio import waveforms
+from seqkern.io.series import gap_notes, mended, unpadded
+from seqkern.io.tables.columns import is_dataframe, with_features
 
 # Arrays shorter than this are no audio. From there up to the second length, they could be either.
 _SHORTEST_AUDIO_SECONDS, _SURELY_AUDIO_SECONDS = 0.05, 0.2
@@ -36,7 +36,7 @@ def as_records(X: Sequences, sample_rate: int | None = None) -> list[Utterance]:
     records = _self_described(X)
     arrays = [record.data for record in records if record.kind is None]
     audible = bool(arrays) and _are_audio(arrays, sample_rate, getattr(X, "ndim", 1) == 3)
-    return _settled(records, (sample_rate or audio.DEFAULT_RATE) if audible else None)
+    return _settled(records, (sample_rate or waveforms.DEFAULT_RATE) if audible else None)
 
 
 def as_known_records(
@@ -65,7 +65,7 @@ def plain_array_rate(X: Sequences, records: list[Utterance]) -> int | None:
 def assumed_rate(trained_rate: int) -> int:
     """The rate of plain arrays for a model that learned from files, whose rate its user may never have seen."""
     way = "Give paths, or wrap each array as seqkern.Waveform(x, rate)."
-    if trained_rate != audio.DEFAULT_RATE:
+    if trained_rate != waveforms.DEFAULT_RATE:
         raise SeqkernError(
             f"Plain arrays don't say their sample rate, and the model's is {trained_rate:,} Hz. {way}"
         )
@@ -159,7 +159,7 @@ def _are_audio(arrays: list[Array], sample_rate: int | None, in_one_block: bool)
             return True
         raise SeqkernError(f"X mixes arrays of one dimension and of two. {_AUDIO_WAY} {_SERIES_WAY}")
     lengths = [max(array.shape) for array in arrays]
-    rate = audio.checked_rate(sample_rate) if sample_rate else audio.DEFAULT_RATE
+    rate = waveforms.checked_rate(sample_rate) if sample_rate else waveforms.DEFAULT_RATE
     too_short = max(lengths) < _SHORTEST_AUDIO_SECONDS * rate
     if arrays[0].ndim == 2:
         if sample_rate and not too_short and all(map(_is_sound_shaped, arrays)):

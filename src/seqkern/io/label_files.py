@@ -11,10 +11,9 @@ from typing import Any, Literal, TypeAlias
 from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import some
 from seqkern.core.records import Event
-from seqkern.io.files import atomic, write_text
-from seqkern.io.names import LABEL_HEADERS, column_key, number_in, suffix_of
-from seqkern.io.tables import guard, unguard
-from seqkern.io.text import lines_of, read_text
+from seqkern.io.files import atomic, lines_of, read_text, write_text
+from seqkern.io.tables.csv_files import guard, unguard
+from seqkern.io.tables.names import LABEL_HEADERS, column_key, number_in, suffix_of
 
 LabelFormat: TypeAlias = Literal["audacity", "raven", "textgrid"]
 ENDINGS = {"audacity": ".txt", "raven": ".selections.txt", "textgrid": ".TextGrid"}

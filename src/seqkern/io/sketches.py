@@ -10,7 +10,7 @@ import numpy as np
 from scipy import fft
 
 from seqkern.core.records import Array, Waveform
-from seqkern.io import audio
+from seqkern.io.audio import waveforms
 
 SKETCH_SECONDS = 4
 SKETCH_LENGTH = 24
@@ -46,7 +46,7 @@ def same_sound(one: Waveform, other: Waveform) -> bool:
     frequencies only, while a copy shares its background noise too.
     """
     rate = min(one.sample_rate, other.sample_rate, _COMPARED_RATE)
-    sounds = [audio.resampled(sound, rate).samples[: SKETCH_SECONDS * rate] for sound in (one, other)]
+    sounds = [waveforms.resampled(sound, rate).samples[: SKETCH_SECONDS * rate] for sound in (one, other)]
     if min(map(len, sounds)) < rate / 20:
         return False
     size = fft.next_fast_len(sum(map(len, sounds)) + 2, real=True)

@@ -7,13 +7,12 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from seqkern.core.records import Sequences, records_of
-from seqkern.data.memory import corpus_of_records
+from seqkern.corpus.in_memory import corpus_of_records
 from seqkern.features.base import BaseFrontEnd
 from seqkern.io.inputs import as_records
-from seqkern.methods.building import build_pipeline
 from seqkern.methods.catalogue import find_method
-from seqkern.methods.choosing import configure
-from seqkern.methods.regressing import for_numbers
+from seqkern.methods.selection import configure, for_numbers
+from seqkern.methods.steps import build_pipeline
 
 
 class MethodPipeline(Pipeline):

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from seqkern.evaluation.wording import signed
+from seqkern.metrics.wording import signed
 from seqkern.papers.config import Config
 from seqkern.papers.tables import table_numbers
-from seqkern.report.sheet import Sheet
+from seqkern.report.sheets import Sheet
 
 _SHOWN = [
     "table",

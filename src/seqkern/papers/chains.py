@@ -21,7 +21,7 @@ def experiment_nodes(experiments: list[Experiment], *, keep: bool) -> list[Node]
     """Each experiment's last node. A parameter that a step would refuse is refused here, before any job starts."""
     registry.search_working_folder()
     methods = [experiment.method for experiment in experiments]
-    modules = {module_of(step) for method in methods for step in method.steps} | {"seqkern.methods.choosing"}
+    modules = {module_of(step) for method in methods for step in method.steps} | {"seqkern.methods.selection"}
     code = {module: has_code_key(module) and code_key(module) for module in modules}
     asked = [(each.method.model_dump(), each.metric) for each in experiments]
     kept = Path(CACHE, "declared", f"{key_of(asked, code)}.json")
@@ -36,8 +36,8 @@ def experiment_nodes(experiments: list[Experiment], *, keep: bool) -> list[Node]
 
 
 def _declared(experiment: Experiment) -> list[DeclaredStep]:
-    from seqkern.methods.choosing import for_accuracy
-    from seqkern.methods.declaring import declared_chain
+    from seqkern.methods.selection import for_accuracy
+    from seqkern.methods.steps import declared_chain
 
     with blaming(experiment.name):
         method = for_accuracy(experiment.method) if experiment.metric == "accuracy" else experiment.method

@@ -13,8 +13,8 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from seqkern.evaluation.intervals import SIGNIFICANCE, Estimate, Mean
-from seqkern.evaluation.statistics import difference, holm
+from seqkern.metrics.intervals import SIGNIFICANCE, Estimate, Mean
+from seqkern.metrics.significance import difference, holm
 from seqkern.papers.config import Claim
 
 HOLDS, FAILS, UNDECIDED = "holds", "does not hold", "undecided"

@@ -10,7 +10,7 @@ from seqkern.core.errors import SeqkernError, blaming
 from seqkern.core.messages import unknown
 from seqkern.core.protocols import Metric, Protocol
 from seqkern.core.schema import validate
-from seqkern.io.paths import data_folder
+from seqkern.io.folders import data_folder
 from seqkern.methods.catalogue import Method, find_method, module_of
 from seqkern.papers.config import Column, Config, Setup, Study, Sweep, Table
 

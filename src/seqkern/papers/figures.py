@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from seqkern.evaluation.breakdown import break_down
-from seqkern.evaluation.ranking import confusions
-from seqkern.evaluation.results import read_results
+from seqkern.metrics.breakdown import break_down
+from seqkern.metrics.ranking import confusions
+from seqkern.metrics.results import read_results
 from seqkern.papers.agreement import published_numbers
 from seqkern.papers.captions import BY_SPEAKER, CONFUSED
 from seqkern.papers.charts import draw_published, draw_speakers

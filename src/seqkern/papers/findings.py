@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from seqkern.evaluation.results import METRIC_TITLES
-from seqkern.evaluation.wording import p_value, signed
-from seqkern.report.sheet import Sheet
+from seqkern.metrics.results import METRIC_TITLES
+from seqkern.metrics.wording import p_value, signed
+from seqkern.report.sheets import Sheet
 
 METHOD = (
     "The lead is that of the paper's choice over its strongest rival, in points, with a 95% interval over speakers. "

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seqkern.data.corpus import Corpus, corpus_title, read_corpus
+from seqkern.corpus.corpus import Corpus, corpus_title, read_corpus
 from seqkern.engine.engine import Cache
 from seqkern.features.onset import timing_of
-from seqkern.io import audio
+from seqkern.io.audio import waveforms
 from seqkern.io.store import Store
 from seqkern.papers import point_figures
 from seqkern.papers.letter_figure import draw_letter
@@ -59,4 +59,4 @@ def _letter(spec: dict[str, Any], corpus: Corpus, store: Store) -> point_figures
     )
     record = engine.records[rows[place]]
     heading = f"A held-out “{corpus.labels[rows[place]]}”\n{title}"
-    return draw_letter(heading, audio.sound_of(record), frames, record.onset), frames
+    return draw_letter(heading, waveforms.sound_of(record), frames, record.onset), frames

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from seqkern.evaluation.results import METRIC_COLUMNS, METRIC_TITLES, read_results
-from seqkern.evaluation.wording import with_interval
+from seqkern.metrics.results import METRIC_COLUMNS, METRIC_TITLES, read_results
+from seqkern.metrics.wording import with_interval
 from seqkern.papers.config import Board, Config
-from seqkern.report.sheet import Sheet, save_sheets
+from seqkern.report.sheets import Sheet, save_sheets
 
 NOTE = (
     "Per cent, with 95% intervals over speakers. These are development scores, biased upward because "

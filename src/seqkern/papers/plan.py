@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from seqkern.core.keys import PACKAGE, code_key, key_of
-from seqkern.io.paths import cache_folder, data_folder
+from seqkern.io.folders import cache_folder, data_folder
 from seqkern.papers import captions
 from seqkern.papers.chains import experiment_nodes
 from seqkern.papers.config import Config

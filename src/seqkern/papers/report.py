@@ -6,10 +6,10 @@ from typing import Any
 
 import yaml
 
-from seqkern.data.corpus import read_corpus
-from seqkern.evaluation.results import read_results
+from seqkern.corpus.corpus import read_corpus
 from seqkern.io.files import write_text
-from seqkern.io.tables import read_csv
+from seqkern.io.tables.csv_files import read_csv
+from seqkern.metrics.results import read_results
 from seqkern.papers.agreement import agreement_sheet, published_numbers
 from seqkern.papers.config import Config
 from seqkern.papers.findings import findings_sheets

@@ -6,14 +6,14 @@ from typing import Any
 import pandas as pd
 
 from seqkern.core.protocols import Protocol
-from seqkern.data.corpus import read_corpus
-from seqkern.data.splitting import possible
+from seqkern.corpus.corpus import read_corpus
+from seqkern.corpus.splits import possible
 from seqkern.engine.nodes import Node
-from seqkern.evaluation.results import AGAINST_THE_REST, FOLD_RANGE, pooled_results
-from seqkern.evaluation.score_table import ScoreTable
-from seqkern.evaluation.statistics import against_the_rest, correctness, estimate
+from seqkern.engine.outcomes import ScoreTable
 from seqkern.io.store import Store
-from seqkern.io.tables import write_csv
+from seqkern.io.tables.csv_files import write_csv
+from seqkern.metrics.results import AGAINST_THE_REST, FOLD_RANGE, pooled_results
+from seqkern.metrics.significance import against_the_rest, correctness, estimate
 
 
 def evaluate_study(

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from seqkern.evaluation.results import AGAINST_THE_REST, METRIC_COLUMNS, METRIC_TITLES
-from seqkern.evaluation.statistics import correctness, estimate
+from seqkern.metrics.results import AGAINST_THE_REST, METRIC_COLUMNS, METRIC_TITLES
+from seqkern.metrics.significance import correctness, estimate
 from seqkern.papers.config import Sweep
 from seqkern.report.style import COLOURS, MARKERS, new_figure
 

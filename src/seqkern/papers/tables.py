@@ -8,16 +8,16 @@ from typing import Any
 
 import pandas as pd
 
-from seqkern.evaluation.results import (
+from seqkern.metrics.results import (
     AGAINST_THE_REST,
     FOLD_RANGE,
     METRIC_COLUMNS,
     METRIC_TITLES,
     read_results,
 )
-from seqkern.evaluation.wording import number, with_interval
+from seqkern.metrics.wording import number, with_interval
 from seqkern.papers.config import Table
-from seqkern.report.sheet import Sheet, save_sheets
+from seqkern.report.sheets import Sheet, save_sheets
 
 _SCORES = [*METRIC_COLUMNS["accuracy"], *METRIC_COLUMNS["uar"], *FOLD_RANGE]
 _SETTINGS = {"paper": "our reading", "defaults": "the library's defaults"}

@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from seqkern.evaluation.results import read_results
-from seqkern.evaluation.statistics import correctness
+from seqkern.metrics.results import read_results
+from seqkern.metrics.significance import correctness
 from seqkern.papers.claims import FAILS, HOLDS, judge, sides
 from seqkern.papers.config import Claim, Config
 from seqkern.papers.findings import findings_sheets
 from seqkern.papers.naming import in_words
-from seqkern.report.sheet import save_sheets
+from seqkern.report.sheets import save_sheets
 
 DEPENDS = "depends on the reading"
 

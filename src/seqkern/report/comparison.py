@@ -10,19 +10,19 @@ import pandas as pd
 
 from seqkern.core.folds import Fold
 from seqkern.core.messages import say_notes
-from seqkern.data.combining import with_folds
-from seqkern.data.corpus import Corpus, corpus_title
-from seqkern.evaluation import explaining
-from seqkern.evaluation.answers import Answers, Question, beside, held_out_answers, pool_names
-from seqkern.evaluation.breakdown import break_down, difference_tests
-from seqkern.evaluation.ranking import by_class, by_target, rank
-from seqkern.evaluation.results import METRIC_COLUMNS, run_facts, score_row
-from seqkern.evaluation.score_table import ScoreTable
-from seqkern.evaluation.two_classes import positive_class, two_class_row
-from seqkern.io.output_folders import publishing
-from seqkern.io.tables import write_csv
+from seqkern.corpus.corpus import Corpus, corpus_title
+from seqkern.corpus.unions import with_folds
+from seqkern.engine.outcomes import ScoreTable
+from seqkern.io.folders import publishing
+from seqkern.io.tables.csv_files import write_csv
+from seqkern.metrics import explaining
+from seqkern.metrics.answers import Answers, Question, beside, held_out_answers, pool_names
+from seqkern.metrics.breakdown import break_down, difference_tests
+from seqkern.metrics.ranking import by_class, by_target, rank
+from seqkern.metrics.results import METRIC_COLUMNS, run_facts, score_row
+from seqkern.metrics.two_classes import positive_class, two_class_row
 from seqkern.report import comparison_sheets
-from seqkern.report.notebooks import in_a_frame
+from seqkern.report.pages import in_a_frame
 
 
 @dataclass(repr=False)

@@ -10,15 +10,15 @@ import pandas as pd
 import yaml
 from matplotlib.figure import Figure
 
-from seqkern.evaluation.ranking import by_target, confusions
 from seqkern.io.files import write_text
-from seqkern.report import comparison_charts as charts
+from seqkern.metrics.ranking import by_target, confusions
+from seqkern.report import charts as charts
 from seqkern.report import comparison_sheets as sheets
 from seqkern.report.charts import draw_confusions
-from seqkern.report.opening import more_data, opening
 from seqkern.report.pages import as_svg, inline_svg, render
-from seqkern.report.sheet import save_sheets
+from seqkern.report.sheets import save_sheets
 from seqkern.report.style import save_pdf, style
+from seqkern.report.verdict import more_data, opening
 
 if TYPE_CHECKING:
     from seqkern.report.comparison import Evaluation

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from seqkern.evaluation.answers import pool_names
-from seqkern.evaluation.breakdown import in_order
-from seqkern.evaluation.intervals import SIGNIFICANCE
-from seqkern.evaluation.ranking import by_target
-from seqkern.evaluation.results import METRIC_TITLES
-from seqkern.evaluation.two_classes import MEASURES
-from seqkern.evaluation.wording import number, p_value, score_text, signed
-from seqkern.report.sheet import Sheet
+from seqkern.metrics.answers import pool_names
+from seqkern.metrics.breakdown import in_order
+from seqkern.metrics.intervals import SIGNIFICANCE
+from seqkern.metrics.ranking import by_target
+from seqkern.metrics.results import METRIC_TITLES
+from seqkern.metrics.two_classes import MEASURES
+from seqkern.metrics.wording import number, p_value, score_text, signed
+from seqkern.report.sheets import Sheet
 
 if TYPE_CHECKING:
     from seqkern.report.comparison import Evaluation

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from seqkern.core.records import Array, Event, Recording
-from seqkern.data.annotated import AnnotatedRecordings
-from seqkern.evaluation.events import matched
+from seqkern.corpus.annotations import AnnotatedRecordings
 from seqkern.features.spectra import band_powers, frame_starts, log_power
-from seqkern.io import audio
+from seqkern.io.audio import waveforms
+from seqkern.metrics.events import matched
 from seqkern.report.pages import as_svg
 from seqkern.report.style import COLOURS, new_figure, style
 
@@ -31,7 +31,7 @@ def worst_recordings(result: "EventEvaluation") -> list[tuple[str, str]]:
         width = min(
             _EVENTS_WIDE * np.median(lengths or [1.0]),
             data.seconds[row],
-            audio.MAX_SECONDS / 6 if data.corpus.sample_rate else np.inf,
+            waveforms.MAX_SECONDS / 6 if data.corpus.sample_rate else np.inf,
         )
         start = float(np.clip(first - width / 3, 0, data.seconds[row] - width))
         name = data.corpus.table["name"][row]
@@ -97,7 +97,7 @@ def _draw(
 
 def _spectrogram(stretch: Recording) -> tuple[Array, float]:
     """Log powers in 128 even bands, and the frequency at their top."""
-    sound = audio.read(stretch)
+    sound = waveforms.read(stretch)
     shift = max(len(sound.samples) // _COLUMNS, 1)
     starts = frame_starts(len(sound.samples), 256, shift)
     return log_power(

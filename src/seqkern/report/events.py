@@ -9,17 +9,17 @@ import pandas as pd
 
 from seqkern.core.messages import count_of
 from seqkern.core.records import Event
-from seqkern.data.annotated import AnnotatedRecordings
-from seqkern.data.corpus import corpus_title
-from seqkern.evaluation.breakdown import in_order
-from seqkern.evaluation.events import MEASURES, event_counts, event_row, matched
-from seqkern.evaluation.statistics import interval_columns
-from seqkern.evaluation.wording import number
+from seqkern.corpus.annotations import AnnotatedRecordings
+from seqkern.corpus.corpus import corpus_title
 from seqkern.io.files import write_text
-from seqkern.io.output_folders import publishing
-from seqkern.io.tables import write_csv
-from seqkern.report.notebooks import in_a_frame
-from seqkern.report.sheet import Sheet, save_sheets
+from seqkern.io.folders import publishing
+from seqkern.io.tables.csv_files import write_csv
+from seqkern.metrics.breakdown import in_order
+from seqkern.metrics.events import MEASURES, event_counts, event_row, matched
+from seqkern.metrics.significance import interval_columns
+from seqkern.metrics.wording import number
+from seqkern.report.pages import in_a_frame
+from seqkern.report.sheets import Sheet, save_sheets
 
 
 @dataclass(repr=False)

@@ -1,6 +1,7 @@
 """Self-contained HTML pages: pictures are inlined, and all text is escaped."""
 
 import base64
+import html
 import io
 import platform
 import re
@@ -50,3 +51,8 @@ def as_svg(figure: Any) -> str:
     for number, name in enumerate(re.findall(r'<clipPath id="(\w+)"', svg)):
         svg = svg.replace(name, f"clip{number}")
     return svg
+
+
+def in_a_frame(page: str) -> str:
+    """The page in a frame of its own, so that its styles don't reach the notebook's."""
+    return f'<iframe srcdoc="{html.escape(page)}" style="width: 100%; height: 40rem; border: 0"></iframe>'

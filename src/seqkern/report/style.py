@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from seqkern.io.files import atomic
-from seqkern.io.tables import write_csv
+from seqkern.io.tables.csv_files import write_csv
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart; markers differ too, for print.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]

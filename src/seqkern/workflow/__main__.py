@@ -7,8 +7,7 @@ from pathlib import Path
 
 from seqkern.core import registry
 from seqkern.core.errors import SeqkernError
-from seqkern.core.starting import spare_the_collector
-from seqkern.io.terminal import print_utf8_to_pipes
+from seqkern.core.process import print_utf8_to_pipes, spare_the_collector
 from seqkern.workflow.orphans import end_with_owner
 
 

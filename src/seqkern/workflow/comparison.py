@@ -16,7 +16,7 @@ from seqkern.workflow.launching import profile_options, run_snakemake
 from seqkern.workflow.specs import write_specs
 
 if TYPE_CHECKING:
-    from seqkern.data.corpus import Corpus
+    from seqkern.corpus.corpus import Corpus
 
 # Above this size, a job asks for more memory.
 _MANY_SEQUENCES = 5000
@@ -32,7 +32,7 @@ def run_comparison(
     profile: str,
     cores: int | None,
 ) -> None:
-    from seqkern.data.corpus import save_corpus
+    from seqkern.corpus.corpus import save_corpus
 
     options = profile_options([profile]) + (["--cores", str(cores)] if cores else [])
     for name, node in nodes.items():

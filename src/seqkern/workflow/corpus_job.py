@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from seqkern.core.keys import file_states
-from seqkern.data.adapting import with_cohorts
-from seqkern.data.corpus import save_corpus
-from seqkern.data.loading import load_corpus
+from seqkern.corpus.corpus import save_corpus
+from seqkern.corpus.groups import with_cohorts
+from seqkern.corpus.loader import load_corpus
 from seqkern.io.files import write_text
 
 

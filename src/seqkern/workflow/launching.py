@@ -9,8 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.home import snakemake_variables
 from seqkern.core.messages import log
+from seqkern.core.process import snakemake_variables
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel has the workflow inside the package; a checkout has it at its top.

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from seqkern.core.protocols import Protocol
-from seqkern.data.corpus import Corpus, read_corpus
-from seqkern.data.splitting import make_folds
+from seqkern.corpus.corpus import Corpus, read_corpus
+from seqkern.corpus.splits import make_folds
 from seqkern.engine.engine import Cache, Engine
 from seqkern.engine.nodes import Node
 from seqkern.io.files import write_text

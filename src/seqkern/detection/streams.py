@@ -1,0 +1,87 @@
+"""Streams to frames. However a stream is cut into blocks, its frames are the same."""
+
+from typing import Any
+
+import numpy as np
+import soxr
+
+from seqkern.core.errors import SeqkernError
+from seqkern.core.records import Array
+from seqkern.features.spectra import band_powers, log_power, mel_filters
+
+_LOW_HZ, _HIGH_SHARE = 40.0, 0.47
+
+
+class Tape:
+    """Rows that are addressed by their place in the whole stream. Those before `first` have been let go."""
+
+    def __init__(self) -> None:
+        self.first, self.rows = 0, np.empty(0, np.float32)
+
+    @property
+    def end(self) -> int:
+        return self.first + len(self.rows)
+
+    def append(self, rows: Array) -> None:
+        if len(rows):
+            self.rows = np.concatenate([self.rows, rows]) if len(self.rows) else np.array(rows)
+
+    def between(self, start: int, stop: int) -> Array:
+        """The rows from `start` up to `stop`, as far as the stream has them."""
+        return self.rows[max(start - self.first, 0) : max(stop - self.first, 0)]
+
+    def forget_before(self, place: int) -> None:
+        count = min(max(place - self.first, 0), len(self.rows))
+        self.first, self.rows = self.first + count, self.rows[count:]
+
+
+def check_frame_rate(rate: float | None) -> None:
+    if rate is not None and not 0 < rate < np.inf:
+        raise SeqkernError(f"--frame-rate must be above 0, and is {rate:g}.")
+
+
+class Resampler:
+    def __init__(self, rate: float, wanted: float) -> None:
+        self._stream = soxr.ResampleStream(rate, wanted, 1) if rate != wanted else None
+
+    def __call__(self, samples: Array, last: bool) -> Array:
+        return self._stream.resample_chunk(samples, last) if self._stream else samples
+
+
+class MelFrames:
+    """Log mel powers. Frame `t` stands for the samples from `t * hop` up to the next frame's."""
+
+    def __init__(self, sample_rate: int, hop: int, n_bands: int) -> None:
+        self.hop, self.window = hop, round(2.5 * hop)
+        self._filters = mel_filters(sample_rate, self.window, n_bands, _LOW_HZ, _HIGH_SHARE * sample_rate)
+        self._samples, self._count = Tape(), 0
+
+    def __call__(self, samples: Array, last: bool) -> Array:
+        tape, lead = self._samples, (self.window - self.hop) // 2
+        tape.append(samples)
+        ready = -(-tape.end // self.hop) if last else (tape.end + lead - self.window) // self.hop + 1
+        if ready <= self._count or (tape.end < self.window and not last):
+            return np.empty((0, self._filters.shape[1]), np.float32)
+        # At either end, the window stops at the edge.
+        starts = (np.arange(self._count, ready) * self.hop - lead).clip(0, max(tape.end - self.window, 0))
+        powers = band_powers(tape.rows, starts - tape.first, self.window, self._filters)
+        self._count = ready
+        tape.forget_before(int(starts[-1]) - 1)
+        return log_power(powers)
+
+
+class PooledFrames:
+    """A series, standardised, as the mean and the deviation of every `hop` frames."""
+
+    def __init__(self, hop: int, scaling: Any) -> None:
+        self.hop, self._scaling, self._series = hop, scaling, Tape()
+
+    def __call__(self, frames: Array, last: bool) -> Array:
+        tape = self._series
+        tape.append(self._scaling.transform([frames])[0] if len(frames) else frames)
+        count = -(-len(tape.rows) // self.hop) if last else len(tape.rows) // self.hop
+        if count == 0:
+            return np.empty((0, len(self._scaling.mean_) * (1 + (self.hop > 1))), np.float32)
+        steps = tape.rows[np.arange(count * self.hop).clip(max=len(tape.rows) - 1).reshape(count, -1)]
+        tape.forget_before(tape.first + count * self.hop)
+        return np.hstack([steps.mean(axis=1), *[steps.std(axis=1)] * (self.hop > 1)], dtype=np.float32)

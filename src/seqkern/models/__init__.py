@@ -1,0 +1,1 @@
+"""A trained model: its fitted steps, what turns their scores into answers, and its file."""
