@@ -30,7 +30,13 @@ from seqkern.features.degradation import degrade, seed_from
 from seqkern.features.levels import level_of, rate_for_band
 from seqkern.io.audio import waveforms
 from seqkern.io.folders import cache_folder
-from seqkern.io.inputs import as_known_records, as_records, assumed_rate, check_same_kind, plain_array_rate
+from seqkern.io.inputs import (
+    as_known_records,
+    as_records,
+    check_same_kind,
+    plain_array_rate,
+    refuse_plain_arrays,
+)
 from seqkern.io.store import Store
 
 _CLIPS_A_TASK = 8
@@ -216,6 +222,16 @@ class BaseFrontEnd(StatelessTransformer):
         return [record for each in versions for record in each], rows
 
     @property
+    def band_(self) -> tuple[int, int]:
+        """The rate at which audio is analysed, and the rate that limits its band. `fit` settles both."""
+        return self._rate, self._band_rate
+
+    @property
+    def chooses_band(self) -> bool:
+        """Whether other training recordings, at the same sample rates, could have led to another `band_`."""
+        return self.widen and (self.lowest_rate_ or 0) > waveforms.DEFAULT_RATE
+
+    @property
     def feature_groups(self) -> dict[str, range]:
         """The columns of the frames under names that a report can use. It is empty by default."""
         return {}
@@ -264,7 +280,7 @@ class BaseFrontEnd(StatelessTransformer):
         if hasattr(self, "audible_"):
             columns = getattr(self, "columns_", None)
             records = as_known_records(
-                X, self.audible_, lambda: self.array_rate_ or assumed_rate(self._rate), columns
+                X, self.audible_, lambda: self.array_rate_ or refuse_plain_arrays(self._rate), columns
             )
             check_same_kind(self.audible_, records[0].kind == "audio", "X")
             return records

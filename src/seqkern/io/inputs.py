@@ -1,11 +1,10 @@
 """Telling audio, frames, symbols and vectors apart, once, on the way in."""
 
 import os
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -62,15 +61,12 @@ def plain_array_rate(X: Sequences, records: list[Utterance]) -> int | None:
     return next((sound.sample_rate for sound in sounds if isinstance(sound, Waveform)), None)
 
 
-def assumed_rate(trained_rate: int) -> int:
-    """The rate of plain arrays for a model that learned from files, whose rate its user may never have seen."""
-    way = "Give paths, or wrap each array as seqkern.Waveform(x, rate)."
-    if trained_rate != waveforms.DEFAULT_RATE:
-        raise SeqkernError(
-            f"Plain arrays don't say their sample rate, and the model's is {trained_rate:,} Hz. {way}"
-        )
-    warnings.warn(f"Plain arrays are taken for audio at {trained_rate:,} Hz. {way}", stacklevel=2)
-    return trained_rate
+def refuse_plain_arrays(trained_rate: int) -> NoReturn:
+    """For a model that learned from files, whose rate its user may never have seen."""
+    raise SeqkernError(
+        f"Plain arrays don't say their sample rate, and the model's is {trained_rate:,} Hz. "
+        "Give paths, or wrap each array as seqkern.Waveform(x, rate)."
+    )
 
 
 def check_same_kind(trained_on_audio: bool, is_audio: bool, subject: str) -> None:

@@ -18,7 +18,7 @@ from seqkern.engine.nodes import last_node
 from seqkern.engine.outcomes import ScoreTable
 from seqkern.features.base import BaseFrontEnd
 from seqkern.io.audio import waveforms
-from seqkern.io.inputs import as_known_records, assumed_rate, check_same_kind
+from seqkern.io.inputs import as_known_records, check_same_kind, refuse_plain_arrays
 from seqkern.methods.adapters import notes_of, scores_of
 from seqkern.methods.catalogue import Step
 from seqkern.methods.steps import declare
@@ -148,7 +148,7 @@ class TrainedMethod(SequenceEstimator):
             return (
                 sample_rate
                 or self.array_rate_
-                or (assumed_rate(trained_rate) if self.audible_ else trained_rate)
+                or (refuse_plain_arrays(trained_rate) if self.audible_ else trained_rate)
             )
 
         records = as_known_records(X, self.audible_, array_rate)
