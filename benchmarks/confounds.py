@@ -20,10 +20,9 @@ from benchmarks.processes import RESULTS
 from seqkern.core.protocols import Protocol
 from seqkern.core.records import Array, take
 from seqkern.corpus.in_memory import as_corpus
-from seqkern.corpus.splits import make_folds
+from seqkern.corpus.splits import default_protocol, make_folds
 from seqkern.io.audio.waveforms import resampled
 from seqkern.io.tables.csv_files import write_csv
-from seqkern.metrics.advice import default_protocol
 from seqkern.metrics.confounds import check_confounds
 
 DRAWS, SIZE = 20, 200

@@ -14,11 +14,10 @@ from seqkern.corpus.corpus import save_corpus
 from seqkern.io.label_files import write_labels
 from seqkern.io.store import Store
 from seqkern.methods.catalogue import built_in
-from seqkern.metrics.results import prediction_table
 from seqkern.papers import experiments
 from seqkern.papers.chains import experiment_nodes
 from seqkern.papers.config import Board, Config
-from seqkern.papers.studies import stored_scores
+from seqkern.papers.studies import held_out_predictions, stored_outcomes
 from seqkern.workflow.jobs import Jobs, Target
 from seqkern.workflow.stage_job import run_stage
 
@@ -145,9 +144,7 @@ def workflow_predictions(corpus, method, **settings):
     for job in sorted(jobs, key=lambda job: order.index(job.output)):
         run_stage(job.spec, Path("corpus.json"), Path(job.output), [*map(Path, job.inputs["sources"])])
     outcomes = [*map(Path, jobs.outputs("train"))]
-    return prediction_table(
-        corpus.table, stored_scores(Store(outcomes[0], outcomes), corpus.key, node)
-    ).reset_index()
+    return held_out_predictions(corpus.table, stored_outcomes(Store(outcomes[0], outcomes), corpus.key, node))
 
 
 def stored_answers(model, call, X):

@@ -3,7 +3,6 @@ from seqkern.api.detect import detect as detect
 from seqkern.api.evaluate import evaluate as evaluate
 from seqkern.api.predict import embed as embed
 from seqkern.api.predict import predict as predict
-from seqkern.api.score import Score as Score
 from seqkern.api.score import score as score
 from seqkern.api.train import train as train
 from seqkern.classifiers.chance import Chance as Chance
@@ -32,6 +31,7 @@ from seqkern.corpus.corpus import Corpus as Corpus
 from seqkern.corpus.in_memory import make_corpus as make_corpus
 from seqkern.corpus.loader import load_corpus as load_corpus
 from seqkern.detection.detector import Detector as Detector
+from seqkern.detection.event_model import ChanceEvents as ChanceEvents
 from seqkern.detection.event_model import EventModel as EventModel
 from seqkern.embeddings.convolutions import RandomConvolutions as RandomConvolutions
 from seqkern.embeddings.fisher import SubspaceFisherVectors as SubspaceFisherVectors
@@ -68,9 +68,10 @@ from seqkern.methods.pipelines import make_method as make_method
 from seqkern.mixtures.gaussian_mixture import GaussianMixture as GaussianMixture
 from seqkern.mixtures.variational import VariationalGaussianMixture as VariationalGaussianMixture
 from seqkern.models.adaptation import Adapted as Adapted
-from seqkern.models.classifier import Model as Model
 from seqkern.models.model_files import load_model as load_model
 from seqkern.models.model_files import save_model as save_model
-from seqkern.models.regressor import RegressionModel as RegressionModel
-from seqkern.report.comparison import Evaluation as Evaluation
-from seqkern.report.events import EventEvaluation as EventEvaluation
+from seqkern.report.results import Evaluation as Evaluation
+from seqkern.report.results import EventEvaluation as EventEvaluation
+from seqkern.report.results import Score as Score
+from seqkern.tasks.classification import Model as Model
+from seqkern.tasks.regression import RegressionModel as RegressionModel

@@ -7,7 +7,7 @@ import scipy.signal
 from toy import heartbeats, strokes
 
 import seqkern
-from seqkern.metrics.two_classes import threshold_for
+from seqkern.tasks.classification import threshold_for
 
 SCREENING = {"positive": "c00", "sensitivity": 0.9}
 

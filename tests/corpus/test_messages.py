@@ -12,8 +12,8 @@ from seqkern.core.messages import count_of, say_notes
 from seqkern.core.protocols import Protocol
 from seqkern.corpus.groups import pools_of
 from seqkern.corpus.splits import make_folds
-from seqkern.corpus.targets import with_targets
 from seqkern.corpus.unions import across
+from seqkern.tasks.regression import with_targets
 
 
 def series(labels, *lengths, width=2, **columns):

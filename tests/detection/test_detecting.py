@@ -22,7 +22,7 @@ from seqkern.core.records import Event
 from seqkern.corpus.annotations import load_annotated
 from seqkern.corpus.options import DataOptions
 from seqkern.corpus.splits import make_folds
-from seqkern.detection.streams import Tape
+from seqkern.detection.streams import StreamBuffer
 from seqkern.io.label_files import read_labels
 from seqkern.io.rows import STRATUM
 from seqkern.metrics.events import event_counts
@@ -105,8 +105,10 @@ def test_chunks_change_nothing_and_events_come_within_a_second(kind, finder, of_
 
 @pytest.mark.parametrize("kind", ["events", "sounds", "windows"])
 def test_what_is_kept_of_a_stream_does_not_grow(kind, finder, of_clips, monkeypatch):
-    sizes, append = [], Tape.append
-    monkeypatch.setattr(Tape, "append", lambda tape, rows: append(tape, rows) or sizes.append(tape.rows.size))
+    sizes, append = [], StreamBuffer.append
+    monkeypatch.setattr(
+        StreamBuffer, "append", lambda buffer, rows: append(buffer, rows) or sizes.append(buffer.rows.size)
+    )
     model, options = (
         (finder, {}) if kind == "events" else (of_clips, {"window": 2, "hop": 5} if kind == "windows" else {})
     )

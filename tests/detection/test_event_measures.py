@@ -57,13 +57,13 @@ def test_the_search_is_viterbis_given_time_enough(seed):
     graph = event_graph([np.array([10, 14]), np.array([4, 5, 6])], np.array([0, 9, 5]))
     scores = 2 * np.random.default_rng(seed).normal(size=(5 * CHUNK + 3, 9))
     stays, leaves, entries, (to_pause, to_event) = (
-        np.exp(graph[name]) for name in ("stays", "leaves", "entries", "after")
+        np.exp(vars(graph)[name]) for name in ("stays", "leaves", "entries", "after")
     )
     moves = np.diag(stays) + np.diag(leaves[:-1] * (entries[1:] == 0), 1)
     moves[0, 1:] = leaves[0] * entries[1:]
     for last in np.flatnonzero(np.append(entries[2:], 1)) + 1:
         moves[last] += leaves[last] * np.append(to_pause, to_event * entries[1:])
-    likelihoods = np.exp(scores - scores.max())[:, graph["outputs"]].T
+    likelihoods = np.exp(scores - scores.max())[:, graph.outputs].T
     path = librosa.sequence.viterbi(likelihoods, moves, p_init=moves[0])
     starts = (entries[path] > 0) & (np.diff(path, prepend=0) != 0)
     decoder = Decoder(graph, lag=200)

@@ -8,10 +8,10 @@ import seqkern
 from seqkern import Utterance
 from seqkern.core.folds import inner_folds
 from seqkern.core.records import take
-from seqkern.core.tasks import Classification
 from seqkern.methods.catalogue import find_method
 from seqkern.methods.steps import build_pipeline, declared_chain
 from seqkern.models.calibration import Calibration, fit_temperature
+from seqkern.tasks.classification import Classification
 
 
 def test_a_search_picks_what_refitting_every_candidate_picks():

@@ -18,6 +18,7 @@ from seqkern.io import container
 
 FIXTURES = sorted((ROOT / "tests/fixtures").glob("format-*/*.seqkern"))
 OLD = ROOT / "tests/fixtures/format-1/gmm.seqkern"
+VERSION = f'"version": {container.FORMAT_VERSION}'
 fuzz = settings(max_examples=200, deadline=None, derandomize=True, database=None)
 
 
@@ -52,7 +53,7 @@ def test_every_stored_kind_has_a_fixture():
 
 
 def test_a_newer_format_is_named(saved, tmp_path):
-    newer = with_tree(saved, tmp_path / "newer", lambda tree: tree.replace('"version": 3', '"version": 4'))
+    newer = with_tree(saved, tmp_path / "newer", lambda tree: tree.replace(VERSION, '"version": 99'))
     with pytest.raises(SeqkernError, match=r"newer.*Upgrade"):
         seqkern.load_model(newer)
 
@@ -71,7 +72,7 @@ def test_loading_imports_no_module_that_the_file_names(tmp_path, monkeypatch):
 
 
 def test_any_edit_to_a_new_model_is_refused(saved, tmp_path):
-    for old, new in [('"usual_size": ', '"usual_size": 1'), ('"version": 3', '"version": 1')]:
+    for old, new in [('"usual_size": ', '"usual_size": 1'), (VERSION, '"version": 1')]:
         with pytest.raises(SeqkernError, match=r"edited|damaged"):
             seqkern.load_model(
                 with_tree(saved, tmp_path / "a", lambda tree, o=old, n=new: tree.replace(o, n))

@@ -8,8 +8,7 @@ import seqkern
 from seqkern import SeqkernError
 from seqkern.core.protocols import Protocol
 from seqkern.corpus.duplicates import tie_groups
-from seqkern.corpus.splits import make_folds
-from seqkern.metrics.advice import caveats, default_protocol
+from seqkern.corpus.splits import caveats, default_protocol, make_folds
 
 PROTOCOLS = [
     Protocol(kind="speaker-folds"),

@@ -7,10 +7,9 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from seqkern.metrics.breakdown import break_down, difference_tests
-from seqkern.metrics.ranking import by_class
+from seqkern.metrics.classes import by_class, two_class_row
+from seqkern.metrics.comparisons import break_down, difference_tests
 from seqkern.metrics.regression import ccc_swapping_p, regression_row
-from seqkern.metrics.two_classes import two_class_row
 
 
 def lins_ccc(rows):

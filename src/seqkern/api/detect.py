@@ -10,22 +10,23 @@ import pandas as pd
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import doing, make_room, unknown
-from seqkern.core.records import Array, Event, Utterance, Waveform
-from seqkern.corpus.annotations import audio_blocks, recordings_among
+from seqkern.core.records import Array, Event, Recording, Utterance, Waveform
+from seqkern.corpus.annotations import recordings_among
 from seqkern.corpus.listing import settle_problems, walk
 from seqkern.corpus.loader import apply_options, existing, is_single_file, load_files
 from seqkern.corpus.options import DataOptions, data_options
 from seqkern.corpus.readers.manifest import read_manifest
-from seqkern.corpus.trained import reading_for
-from seqkern.detection.clips import COLUMNS, Found
-from seqkern.detection.detector import Detector
+from seqkern.detection.cuts import COLUMNS
+from seqkern.detection.detector import check_can_detect, followed
 from seqkern.io.audio import waveforms
 from seqkern.io.audio.decoders import STANDARD_INPUT, piped_blocks
 from seqkern.io.frame_files import is_frames
 from seqkern.io.inputs import as_records, check_same_kind, is_path
 from seqkern.io.label_files import ENDINGS, LabelFormat, write_labels
 from seqkern.io.tables.columns import with_features
-from seqkern.models.model_files import load_model
+from seqkern.models.heads import Found
+from seqkern.models.model import ClipModel
+from seqkern.models.model_files import trained_model
 
 
 class Source(NamedTuple):
@@ -105,10 +106,10 @@ def detections(
     reading: dict[str, Any],
 ) -> Iterator[list[Found]]:
     """What `detect` gives, as it is found."""
-    model = load_model(model) if is_path(model) else model
+    model = trained_model(model)
     settings: dict[str, Any] = {"window": window, "hop": hop, "reject": reject}
     check_can_detect(model, sample_rate, **settings)
-    options = data_options(DataOptions(labelled=False, find_copies=False), reading_for(model) | reading)
+    options = data_options(model.reading, reading)
     sources = [source for item in (X if isinstance(X, list) else [X]) for source in _sources(item, options)]
     files = _label_files(model, sources, kind, out)
     for number, (source, file) in enumerate(zip(sources, files, strict=True), 1):
@@ -126,23 +127,6 @@ def detections(
                 say(f"Recording {number:,} of {len(sources):,}, at {detector.seconds:,.0f} s")
         if file and detector:
             write_labels(file, events, kind or "audacity", detector.seconds, (model.sample_rate_ or 0) / 2)
-
-
-def check_can_detect(model: Any, frame_rate: float | None = None, **settings: Any) -> None:
-    """Refuse a model or settings that no detector takes, before any data is read."""
-    Detector(model, getattr(model, "sample_rate_", None) or frame_rate, **settings)
-
-
-def followed(
-    model: Any, blocks: Iterable[tuple[Array, Any]], **settings: Any
-) -> Iterator[tuple[Detector, list[Found]]]:
-    """A detector, and what it finds in each of a recording's blocks and then at its end."""
-    detector = None
-    for block, rate in blocks:
-        detector = detector or Detector(model, rate, **settings)
-        yield detector, detector.feed(block)
-    if detector:
-        yield detector, detector.finish()
 
 
 def _sources(item: Any, options: DataOptions) -> list[Source]:
@@ -178,7 +162,11 @@ def _blocks(
         return piped_blocks(sample_rate)
     if isinstance(data, Path):
         check_same_kind(is_audio, not is_frames(data), str(data))
-        return audio_blocks(str(data)) if is_audio else [(_only_series(data, options), sample_rate)]
+        return (
+            waveforms.blocks_of(Recording(str(data)))
+            if is_audio
+            else [(_only_series(data, options), sample_rate)]
+        )
     if isinstance(data, Waveform | tuple):
         check_same_kind(is_audio, True, "X")
         sound = waveforms.sound_of(as_records([data])[0])
@@ -205,7 +193,7 @@ def _label_files(
         return [None] * len(sources)
     if kind not in (None, *ENDINGS):
         raise SeqkernError(unknown("format", str(kind), ENDINGS))
-    if hasattr(model, "targets_"):
+    if isinstance(model, ClipModel) and not model.head_.gives_labels:
         raise SeqkernError("A model of numbers gives no labels to write. Go without --out.")
     files = [Path(out, f"{source.stem}{ENDINGS[kind or 'audacity']}") for source in sources]
     if taken := [file for file in files if file.exists()]:

@@ -9,40 +9,26 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.folds import Fold
 from seqkern.core.keys import forget_sources
 from seqkern.core.messages import command_line, doing, log, say_notes
 from seqkern.core.parameters import seed_of
 from seqkern.core.protocols import Metric, Protocol, ProtocolKind
-from seqkern.core.schema import validate
 from seqkern.corpus.corpus import Corpus
-from seqkern.corpus.groups import (
-    adapting_advice,
-    adapting_notes,
-    check_pools_whole,
-    for_adapting,
-    for_pooling,
-    pools_of,
-)
-from seqkern.corpus.in_memory import COLUMN_OPTIONS, as_corpus
-from seqkern.corpus.options import TEST_PREFIX
-from seqkern.corpus.splits import make_folds
-from seqkern.corpus.targets import Regress, check_targets_vary, target_names
-from seqkern.corpus.unions import across
-from seqkern.engine import explanations
+from seqkern.corpus.groups import check_pools_whole, checked_columns, pools_of
+from seqkern.corpus.in_memory import COLUMN_OPTIONS, describe
+from seqkern.corpus.options import TEST_PREFIX, DataOptions
+from seqkern.corpus.splits import caveats, choose_protocol, make_folds
+from seqkern.corpus.unions import across, check_alike
 from seqkern.engine.engine import Cache, Engine
-from seqkern.engine.nodes import INNER_FOLDS, Node, last_node
-from seqkern.engine.outcomes import ScoreTable
+from seqkern.engine.nodes import Node, last_node
 from seqkern.io.folders import WORK_FOLDER, publishing
 from seqkern.io.store import Store
-from seqkern.methods.catalogue import DEFAULT_COMPARISON, DEFAULT_REGRESSIONS, settings_of
-from seqkern.methods.selection import choose_methods
-from seqkern.methods.steps import declared_chain
-from seqkern.metrics.advice import caveats, checked_columns, default_protocol, only_with_events
-from seqkern.metrics.answers import Question
+from seqkern.methods.catalogue import Method, settings_of
 from seqkern.metrics.confounds import check_confounds, confound_notes
-from seqkern.metrics.two_classes import positive_class
-from seqkern.report.comparison import Evaluation
+from seqkern.report.results import comparison_for
+from seqkern.tasks.choice import task_for
+from seqkern.tasks.explanations import explain as add_explanations
+from seqkern.tasks.task import Data, Options, Run, Task
 from seqkern.workflow.comparison import run_comparison
 from seqkern.workflow.jobs import CACHE, RECORDINGS
 
@@ -56,13 +42,13 @@ def evaluate(
     settings: Mapping[str, Any] | None = None,
     grid: Mapping[str, Sequence[Any]] | None = None,
     config: str | Path | None = None,
-    metric: Metric = "uar",
+    metric: Metric | None = None,
     protocol: ProtocolKind | None = None,
-    n_folds: int = 5,
+    n_folds: int | None = None,
     test: Any = None,
     by: str | Sequence[str] = (),
     adapt: str | None = None,
-    regress: Regress = None,
+    regress: bool | str | Sequence[str] | None = None,
     per: str | None = None,
     positive: str | None = None,
     sensitivity: float | None = None,
@@ -90,19 +76,20 @@ def evaluate(
         Their speakers. None, NaN and "" mean that one is unknown.
     methods : list or dict, optional
         Methods' names, or a dict from names of your own to methods' names or unfitted estimators. The default is
-        "auto", two cheap baselines and "chance".
+        "auto", two cheap baselines and "chance". With `events`, it is "auto" and "chance", and a method labels
+        the events that were found.
     settings : dict, optional
         Values to change, under ``"[METHOD:][step.]name"``. Without a method, each goes to all that take it.
     grid : dict, optional
         Lists of values under the same keys, which are searched inside each training fold.
     config : str or path, optional
         A YAML file with `methods` of your own.
-    metric : {"uar", "accuracy"}, default="uar"
-        What methods are tuned and ranked by. UAR is the mean of the classes' recalls, and weights them equally.
+    metric : {"uar", "accuracy"}, optional
+        For classes, what methods are tuned and ranked by. The default, UAR, is the mean of the classes' recalls.
     protocol : {"speaker-folds", "leave-one-speaker-out", "random", "given"}, optional
         How the folds are made. The default keeps each known speaker on one side.
-    n_folds : int, default=5
-        The number of folds for "speaker-folds" and "random".
+    n_folds : int, optional
+        The number of folds for "speaker-folds" and "random". By default it is 5.
     test : str, path, Corpus or tuple, optional
         Train on `X` and test on this, with the classes that both have. Sequences come as a tuple
         ``(X, y)`` or ``(X, y, groups)``.
@@ -119,11 +106,12 @@ def evaluate(
     positive : str, optional
         Of two classes, the one whose recall is the sensitivity. By default it is the rarer.
     sensitivity : float, optional
-        Decide by a threshold that gives this share of `positive`, as chosen on each fold's training side.
+        Decide by a threshold that gives at least this share of `positive`, as chosen on each fold's training side.
     explain : bool, default=False
         Find which features the best method relies on, and its learning curve. That fits it several more times.
     events : bool, default=False
         `X` is long recordings with timed labels: a folder with label files, or a manifest with segments.
+        Methods are then ranked by F1.
     tolerance : float, optional
         With `events`, how many seconds an onset may lie off. By default it is a quarter of the median event.
     frame_rate : float, optional
@@ -154,137 +142,137 @@ def evaluate(
     0      vq  100.0
     1  chance   50.0
     """
-    if test is not None and protocol not in (None, "given"):
-        raise SeqkernError(f"--test gives the split, so --protocol {protocol} can't apply.")
-    if profile and out is None:
-        raise SeqkernError("Jobs under a profile need a folder to work in. Name one with out=.")
-    own = {
-        key.removeprefix(TEST_PREFIX): reading.pop(key)
-        for key in list(reading)
-        if key.startswith(TEST_PREFIX)
-    }
-    if own and test is None:
-        raise SeqkernError("Options that start with test say how to read --test, which is not given.")
-    if events:
-        from seqkern.api.events import evaluate_events, read_annotated, refuse_with_events
-
-        refuse_with_events(
-            y=y, methods=methods, grid=grid or None, config=config, adapt=adapt, regress=regress, per=per
+    task = task_for(
+        Options(
+            events=events,
+            regress=regress,
+            metric=metric,
+            grid=grid,
+            adapt=adapt,
+            per=per,
+            positive=positive,
+            sensitivity=sensitivity,
+            explain=explain,
+            tolerance=tolerance,
+            frame_rate=frame_rate,
         )
-        refuse_with_events(positive=positive, sensitivity=sensitivity, explain=explain, profile=profile)
-        refuse_with_events(accuracy=metric == "accuracy")
-        data = read_annotated(X, frame_rate, reading)
-        other = test and read_annotated(test, frame_rate, reading | own)
-        split = {"kind": protocol, "n_folds": n_folds, "seed": seed_of(seed)}
-        with threadpool_limits(cores):
-            return evaluate_events(data, other, split, settings, tolerance, by, out)
-    only_with_events(tolerance, frame_rate)
-    targets = target_names(regress, y)
-    corpus = as_corpus(X, y, groups, sample_rate=sample_rate, targets=targets, **reading)
-    check_targets_vary(corpus)
-    notes: list[str] = []
-    if test is not None:
-        corpus, notes = across(corpus, _test_corpus(test, sample_rate, targets, reading, own))
-    chosen = choose_methods(
-        methods,
-        DEFAULT_REGRESSIONS if targets else DEFAULT_COMPARISON,
-        settings=settings,
-        grid=grid,
-        config=config,
-        metric=metric,
-        regress=bool(targets),
     )
-    named = positive_class(corpus.labels, positive, sensitivity)
-    question = Question(per, None if positive is None else named, sensitivity)
-    corpus = for_adapting(corpus, adapt) if adapt else corpus
-    corpus = for_pooling(corpus, per) if per else corpus
-    by = checked_columns(corpus, by, per)
-    kind = "given" if test is not None else protocol or default_protocol(corpus.table)
-    rule = validate(Protocol, {"kind": kind, "n_folds": n_folds, "seed": seed_of(seed)}, "The protocol")
-    folds = make_folds(corpus.table, rule)
+    if test is not None and (protocol not in (None, "given") or n_folds is not None):
+        raise SeqkernError(
+            f"--test gives the split, so {f'--protocol {protocol}' if protocol else '--folds'} can't apply."
+        )
+    if profile and out is None:
+        raise SeqkernError("Jobs under a profile need a folder to work in. Name one with --out.")
+    corpus, notes = _read(task, Data(X, y, groups, sample_rate, reading), test)
+    chosen = task.methods(methods, task.default_methods, settings, config)
+    corpus = task.for_training(corpus)
+    grouped, by = task.grouped(corpus), checked_columns(corpus, by, per)
+    rule = choose_protocol(grouped.table, "given" if test is not None else protocol, n_folds, seed_of(seed))
+    folds = make_folds(grouped.table, rule)
     if per:
         check_pools_whole(pools_of(corpus, per), folds, per)
-    confounds = check_confounds(corpus, folds)
-    notes = [*confound_notes(confounds), *notes, *caveats(corpus.table, rule, folds)]
-    notes += adapting_notes(corpus, adapt) if adapt else adapting_advice(corpus)
-    title = (
-        rule.title(len(folds)) + f", adapted by {adapt}" * bool(adapt) + f", one decision a {per}" * bool(per)
+    confounds = check_confounds(grouped, folds, task.confound_questions(corpus))
+    notes = [
+        *confound_notes(confounds),
+        *notes,
+        *caveats(grouped.table, rule, folds, grouped.unit),
+        *task.advice(corpus),
+    ]
+    title = ", ".join(
+        filter(
+            None,
+            [
+                rule.title(len(folds), grouped.unit),
+                adapt and f"adapted by {adapt}",
+                per and f"one decision a {per}",
+            ],
+        )
     )
     log.info("Protocol: %s", title)
     say_notes(notes, logging.INFO)
 
-    forget_sources()
-    cached = out is not None
-    # One inner fold is enough for a temperature, but a threshold, an interval or a pool needs every row.
-    n_inner = INNER_FOLDS if targets or per or sensitivity else 1
-    nodes = {
-        name: last_node(declared_chain(m, cached, bool(adapt)), rule if cached else None).with_inner_folds(
-            n_inner
-        )
-        for name, m in chosen.items()
-    }
     record = {
         "command": command_line.get(),
         "seed": rule.seed,
-        "methods": {name: settings_of(m) for name, m in chosen.items()},
+        "methods": {name: settings_of(method) for name, method in chosen.items()},
     }
+    work = None if out is None else Path(out, WORK_FOLDER)
+    nodes, companions = _nodes(task, chosen, rule if work else None)
     with nullcontext() if out is None else publishing(Path(out)) as drafts, threadpool_limits(cores):
-        work = None if out is None else Path(out, WORK_FOLDER)
         if profile and work:
-            run_comparison(corpus, nodes, rule, len(folds), work, profile=profile, cores=cores)
-        engine = _engine(corpus, folds, rule.seed, work)
-        scores = _held_out_scores(engine, nodes)
-        result = Evaluation(
-            corpus, scores, folds, title, "ccc" if targets else metric, by, notes, question, confounds, record
+            every = nodes | {f"{name}'s doubt": node for name, node in companions.items()}
+            run_comparison(corpus, every, rule, len(folds), work, profile=profile, cores=cores)
+        runs = _runs(
+            Engine.of(corpus, folds, rule.seed, _cache(corpus, work) if work else None), nodes, companions
         )
+        answers = {name: task.held_out_answers(corpus, run) for name, run in runs.items()}
+        result = comparison_for(task)(task, corpus, answers, title, by, notes, folds, runs, confounds, record)
         if explain:
             log.info("Explaining %s", result.best)
             best = nodes[result.best].with_inner_folds(0)
-            explanations.explain(
-                _engine(corpus, folds, rule.seed, None), best, scores[result.best], rule.seed
-            )
+            add_explanations(Engine.of(corpus, folds, rule.seed), best, runs[result.best].outcomes, rule.seed)
         if drafts:
             with doing("Writing the report"):
                 result._write(drafts, Path(out or ""))
     return result
 
 
-def _test_corpus(
-    test: Any, sample_rate: int | None, targets: list[str], reading: dict[str, Any], own: dict[str, Any]
-) -> Corpus:
-    """`test`, read as the training data was, but for its `own` options."""
+def _read(task: Task, data: Data, test: Any) -> tuple[Corpus, list[str]]:
+    """The data, with any `test` as its test split. That is read as the data is, but for its own options."""
+    reading = {key: value for key, value in data.reading.items() if not key.startswith(TEST_PREFIX)}
+    own = {key.removeprefix(TEST_PREFIX): data.reading[key] for key in data.reading.keys() - reading.keys()}
+    if own and test is None:
+        raise SeqkernError("Options that start with test say how to read --test, which is not given.")
+    describe(corpus := task.read(data._replace(reading=reading), DataOptions()))
+    if test is None:
+        return corpus, []
     if isinstance(test, tuple):
         shared = {key: reading[key] for key in reading.keys() & COLUMN_OPTIONS}
-        return as_corpus(*test, sample_rate=sample_rate, targets=targets, **shared | own)
-    if isinstance(test, Corpus):
-        return as_corpus(test, targets=targets, **own)
+        given = Data(*test)._replace(sample_rate=data.sample_rate, reading=shared | own)
+    else:
+        given = Data(test, reading=own if isinstance(test, Corpus) else reading | own)
     try:
-        return as_corpus(test, targets=targets, **reading | own)
+        other = task.read(given, DataOptions(numbers=list(corpus.targets), trained_columns=corpus.columns))
     except SeqkernError as error:
-        if not any(reading[key] for key in reading.keys() - own.keys()):
+        if not any(given.reading[key] for key in given.reading.keys() - own.keys()):
             raise
         raise SeqkernError(
             f"{error}\n--test is read with DATA's options. Give it its own as --test-pattern, --test-label-column "
             "and so on. An empty one, such as --test-pattern '', turns DATA's off."
         ) from None
+    describe(other)
+    check_alike(corpus, other)
+    corpus, other, left_out = task.comparable(corpus, other)
+    whole, notes = across(corpus, other)
+    return whole, left_out + notes
 
 
-def _engine(corpus: Corpus, folds: list[Fold], seed: int, work: Path | None) -> Engine:
-    cache = None
-    if work:
-        # Jobs under a profile leave their scores in folders of their own.
-        stored = Store(work / CACHE / "nodes", (work / CACHE / "train").glob("*"))
-        cache = Cache(corpus.key, stored, Store(work / RECORDINGS))
-    return Engine(
-        corpus.utterances(), corpus.labels, folds, sample_rate=corpus.sample_rate, seed=seed, cache=cache
-    )
+def _nodes(
+    task: Task, methods: dict[str, Method], rule: Protocol | None
+) -> tuple[dict[str, Node], dict[str, Node]]:
+    """Each method's last node, and those of the companions that there are. With a `rule`, they can be stored."""
+    forget_sources()
+    chains = {name: task.chain(method, for_keys=rule is not None) for name, method in methods.items()}
+    nodes = {name: last_node(chain, rule).with_inner_folds(task.n_inner) for name, chain in chains.items()}
+    return nodes, {
+        name: last_node(own, rule) for name, chain in chains.items() if (own := task.companion(chain))
+    }
 
 
-def _held_out_scores(engine: Engine, nodes: dict[str, Node]) -> dict[str, ScoreTable]:
-    names = {node.key: name for name, node in nodes.items()}
+def _cache(corpus: Corpus, work: Path) -> Cache:
+    # Jobs under a profile leave their scores in folders of their own.
+    stored = Store(work / CACHE / "nodes", (work / CACHE / "train").glob("*"))
+    return Cache(corpus.key, stored, Store(work / RECORDINGS))
+
+
+def _runs(engine: Engine, nodes: dict[str, Node], companions: dict[str, Node]) -> dict[str, Run]:
+    every, names = [*nodes.values(), *companions.values()], {node.key: name for name, node in nodes.items()}
     with doing() as say:
-        tables = engine.scores(
-            list(nodes.values()),
-            lambda node, fold: say(f"{names[node.key]}, fold {fold + 1} of {len(engine.folds)}"),
+        outcomes = engine.outcomes(
+            every,
+            lambda node, fold: say(
+                f"{names.get(node.key, 'unfamiliar input')}, fold {fold + 1} of {len(engine.folds)}"
+            ),
         )
-    return dict(zip(nodes, tables, strict=True))
+    of_companions = dict(zip(companions, outcomes[len(nodes) :], strict=True))
+    return {name: Run(own, of_companions.get(name)) for name, own in zip(nodes, outcomes, strict=False)}

@@ -7,23 +7,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seqkern.api.batches import NewData, as_model, assessments, in_batches
 from seqkern.core.errors import SeqkernError
-from seqkern.core.records import Array
-from seqkern.corpus.groups import pools_of
+from seqkern.core.messages import count_of, say_notes
+from seqkern.core.records import Array, records_of
+from seqkern.corpus.corpus import Corpus
+from seqkern.corpus.groups import adapting_notes, pools_of
+from seqkern.corpus.in_memory import announce, corpus_of_records, refuse_options
+from seqkern.corpus.loader import load_corpus, load_each
+from seqkern.corpus.options import data_options
 from seqkern.io.files import atomic
+from seqkern.io.inputs import check_same_kind, is_path
+from seqkern.io.rows import SEQUENCE_ID
+from seqkern.io.tables.columns import is_dataframe
 from seqkern.io.tables.csv_files import write_csv
 from seqkern.io.tables.names import suffix_of
-from seqkern.metrics.answers import beside, number_columns, significant
-from seqkern.models.model import Assessment, TrainedMethod, say_unfamiliar
-from seqkern.models.pools import Pools
-from seqkern.models.regressor import RegressionModel
+from seqkern.models.heads import Assessment, Pools, beside, unfamiliar_notes
+from seqkern.models.model import ClipModel, TrainedModel
+from seqkern.models.model_files import trained_model
+from seqkern.tasks.clips import assessments, in_batches
 
 _FORMATS = (".npy", ".csv", ".parquet")
 
 
 def predict(
-    model: TrainedMethod | str | Path,
+    model: ClipModel | str | Path,
     X: Any,
     *,
     groups: Any = None,
@@ -55,7 +62,8 @@ def predict(
     -------
     DataFrame
         One row a sequence: its `path` and `label`, then `start` and `end` for segments or `item` for a file of
-        many, with a long table's `sequence_id`, then one column of probabilities for each class. For numbers,
+        many, with a long table's `sequence_id`, then one column of probabilities for each class. The label is
+        missing for what `reject` withholds, and under a threshold for what is unlike the training data. For numbers,
         each target comes with the `_low` and `_high` end of a 90% interval. With `per`, a row starts with that
         column, and has `n_sequences`.
 
@@ -81,9 +89,11 @@ def prediction_batches(
     **reading: Any,
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     """What `predict` gives, a part at a time: the sequences with their answers, and their probabilities."""
-    model = as_model(model)
-    # Silence is then one more thing that is none of the classes.
-    data = NewData(model, X, sample_rate, groups, ({"keep_silent": True} if reject else {}) | reading)
+    model = _clip_model(model)
+    if groups is not None and not (per or model.adapt):
+        raise SeqkernError("groups is for --per, or for a model that adapts, and this one doesn't.")
+    # Under `reject`, silence is one more thing that is none of the classes.
+    data = NewData(model, X, sample_rate, groups, reading, keep_silent=reject is not None)
     batches = (batch for corpus in data.corpora for batch in assessments(model, corpus))
     parts: Iterable[tuple[pd.DataFrame, Assessment]] = ((data.places(table), made) for table, made in batches)
     if per:
@@ -93,29 +103,14 @@ def prediction_batches(
         parts = [(pd.DataFrame({per: names[pools.firsts], "n_sequences": pools.sizes}), pooled)]
     n_unfamiliar = total = 0
     for rows, made in parts:
-        yield _answers(model, rows, made, made.rejected(reject))
+        answers, probabilities = model.head_.columns(made, reject, rows)
+        yield pd.concat([rows.iloc[:, :1], answers, rows.iloc[:, 1:]], axis=1), probabilities
         n_unfamiliar, total = n_unfamiliar + made.unfamiliar.sum(), total + len(rows)
-    say_unfamiliar(n_unfamiliar, total, "no answer" if reject else model.unfamiliar_gets)
-
-
-def _answers(
-    model: Any, rows: pd.DataFrame, made: Assessment, rejected: Array
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    answers, details = model.decide(made)
-    if isinstance(model, RegressionModel):
-        columns = number_columns(model.targets_, significant(answers), significant(details), rejected, rows)
-        return pd.concat([rows.iloc[:, :1], pd.DataFrame(columns), rows.iloc[:, 1:]], axis=1), rows[[]]
-    rows.insert(
-        1,
-        "label",
-        pd.Series(answers, dtype=object).where(~rejected, None) if rejected.any() else answers,
-        True,
-    )
-    return rows, pd.DataFrame(details.round(8), columns=model.classes_.astype(str).tolist())
+    say_notes(unfamiliar_notes(n_unfamiliar, total, "no answer" if reject else model.head_.unfamiliar_gets))
 
 
 def embed(
-    model: TrainedMethod | str | Path,
+    model: ClipModel | str | Path,
     X: Any,
     *,
     out: str | Path | None = None,
@@ -152,12 +147,86 @@ def embed(
         raise SeqkernError(f"{out}: its name must end in {', '.join(_FORMATS[:-1])} or {_FORMATS[-1]}.")
     if out is not None and Path(out).exists():
         raise SeqkernError(f"{out} exists. Remove it, or choose another name.")
-    trained = as_model(model)
+    trained = _clip_model(model)
     data = NewData(trained, X, sample_rate, None, reading)
     vectors = np.vstack([part for corpus in data.corpora for _, part in in_batches(corpus, trained.embed)])
     if out is not None:
         _write(vectors, data, Path(out))
     return vectors
+
+
+class NewData:
+    """Files, folders, manifests or sequences as corpora, with or without labels."""
+
+    def __init__(
+        self,
+        model: ClipModel,
+        X: Any,
+        sample_rate: int | None,
+        groups: Any,
+        reading: dict[str, Any],
+        keep_silent: bool = False,
+    ) -> None:
+        options = data_options(model.reading.model_copy(update={"keep_silent": keep_silent}), reading)
+        data, is_whole = [X] if is_path(X) else X, isinstance(X, Corpus) or is_dataframe(X)
+        # With `groups`, each path must be one sequence.
+        are_paths = not is_whole and len(data) and all(map(is_path, data)) and (groups is None or is_path(X))
+        arguments = list(data) if are_paths else []
+        if (arguments or is_whole) and (groups is not None or sample_rate is not None):
+            raise SeqkernError("A file, folder, manifest or corpus brings its own speakers and sample rate.")
+        if arguments:
+            self.corpora = load_each(arguments, options)
+        elif is_dataframe(X):
+            self.corpora = [load_corpus(X, options)]
+        else:
+            refuse_options(reading.keys() - (set() if is_whole else {"keep_silent"}))
+            self.corpora = [X if is_whole else _in_memory(model, X, sample_rate, groups, options.keep_silent)]
+        for corpus in self.corpora:
+            announce(corpus)
+            check_suited(model, corpus)
+            say_notes(adapting_notes(corpus, model.adapt))
+        self._typed = {Path(each).resolve(): Path(each) for each in arguments if Path(each).exists()}
+        tables = [corpus.table for corpus in self.corpora]
+        known = {
+            name for name in ("start", "end", "item") if any(table[name].notna().any() for table in tables)
+        }
+        self._columns = [*(["start", "end"] if known - {"item"} else []), *(known & {"item"})]
+        if any(SEQUENCE_ID in table and table["item"].notna().any() for table in tables):
+            self._columns.append(SEQUENCE_ID)
+
+    def places(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Rows of a corpus as the columns that say where each lies, starting with its path as the user typed it."""
+        rows = table.reindex(columns=self._columns).astype(
+            {"item": "Int64"} if "item" in self._columns else {}
+        )
+        rows.insert(0, "path", [path and self._as_typed(Path(path)) for path in table["path"]])
+        return rows.reset_index(drop=True)
+
+    def _as_typed(self, path: Path) -> str:
+        root = next((folder for folder in (path, *path.parents) if folder in self._typed), None)
+        return str(self._typed[root] / path.relative_to(root) if root else path)
+
+
+def check_suited(model: TrainedModel, corpus: Corpus) -> None:
+    check_same_kind(model.sample_rate_ is not None, corpus.sample_rate is not None, corpus.title)
+    if model.sample_rate_ and (narrow := (corpus.table["sample_rate"] < model.sample_rate_).sum()):
+        lacking = count_of(narrow, "recording lacks", "recordings lack")
+        say_notes([f"{lacking} part of the model's band, at {model.sample_rate_:,} Hz."])
+
+
+def _clip_model(model: Any) -> ClipModel:
+    if not isinstance(found := trained_model(model), ClipModel):
+        raise SeqkernError(
+            f"{model if is_path(model) else 'This'} is a model of events. Use `seqkern detect`."
+        )
+    return found
+
+
+def _in_memory(model: ClipModel, X: Any, sample_rate: int | None, groups: Any, keep_silent: bool) -> Corpus:
+    records = model.records(X, sample_rate, groups)
+    facts = {"speaker": [record.speaker for record in records_of(X)] if groups is None else groups}
+    facts |= {model.adapt: [record.cohort for record in records]} if model.adapt else {}
+    return corpus_of_records(records, facts, given=X, keep_silent=keep_silent)
 
 
 def _write(vectors: Array, data: NewData, path: Path) -> None:

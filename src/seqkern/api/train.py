@@ -9,21 +9,15 @@ from seqkern.core.errors import SeqkernError
 from seqkern.core.keys import file_states
 from seqkern.core.messages import count_of, doing, log, say_notes
 from seqkern.core.protocols import Metric
-from seqkern.core.tasks import Classification
-from seqkern.corpus.groups import for_adapting
-from seqkern.corpus.in_memory import as_corpus
+from seqkern.corpus.in_memory import describe
 from seqkern.corpus.options import DataOptions
-from seqkern.corpus.targets import Regress, check_targets_vary, target_names
 from seqkern.corpus.unions import rows_to_test
 from seqkern.io import container
 from seqkern.methods.catalogue import DEFAULT_METHOD, GivenStep, Method, Step
-from seqkern.methods.selection import choose_methods
-from seqkern.methods.steps import declared_chain, parameters_of
-from seqkern.metrics.advice import only_with_events
-from seqkern.metrics.two_classes import positive_class
-from seqkern.models.classifier import Model
+from seqkern.methods.steps import parameters_of
 from seqkern.models.model_files import save_model
-from seqkern.models.regressor import RegressionModel
+from seqkern.tasks.choice import task_for
+from seqkern.tasks.task import Data, Options
 
 
 def train(
@@ -35,9 +29,9 @@ def train(
     settings: Mapping[str, Any] | None = None,
     grid: Mapping[str, Sequence[Any]] | None = None,
     config: str | Path | None = None,
-    metric: Metric = "uar",
+    metric: Metric | None = None,
     adapt: str | None = None,
-    regress: Regress = None,
+    regress: bool | str | Sequence[str] | None = None,
     positive: str | None = None,
     sensitivity: float | None = None,
     events: bool = False,
@@ -67,8 +61,9 @@ def train(
         Lists of values under the same keys, which are searched inside the training data.
     config : str or path, optional
         A YAML file with `methods` of your own.
-    metric : {"uar", "accuracy"}, default="uar"
-        What settings are chosen by. "uar" weights the classes equally, in the probabilities too.
+    metric : {"uar", "accuracy"}, optional
+        For classes, what settings are chosen by. The default, "uar", weights the classes equally, in the
+        probabilities too.
     adapt : str, optional
         A column, usually "speaker". Each new sequence is then classified with the help of the other, unlabelled
         sequences that have its value. Labels that are a property of the speaker are refused.
@@ -77,7 +72,8 @@ def train(
     positive : str, optional
         Of two classes, the one that `sensitivity` is for.
     sensitivity : float, optional
-        Label by the threshold that gives this share of `positive` on held-out speakers.
+        Label by the threshold that gives at least this share of `positive` on held-out speakers.
+        What is unlike the training data then gets no label.
     events : bool, default=False
         `X` is long recordings with timed labels: a folder with label files, or a manifest with segments.
     frame_rate : float, optional
@@ -107,68 +103,34 @@ def train(
     if out is not None and Path(out).exists() and not container.is_stored(Path(out)):
         raise SeqkernError(f"{out} exists and is not a seqkern model. Choose another name.")
     reading = {key: params.pop(key) for key in params.keys() & DataOptions.model_fields.keys()}
-    if events:
-        from seqkern.api.events import read_annotated, refuse_with_events, train_events
-
-        refuse_with_events(y=y, method=method, grid=grid or None, config=config, adapt=adapt, regress=regress)
-        refuse_with_events(positive=positive, sensitivity=sensitivity, accuracy=metric == "accuracy")
-        finder = train_events(
-            read_annotated(X, frame_rate, reading), {**(settings or {}), **params}, all_rows, seed
+    task = task_for(
+        Options(
+            events=events,
+            regress=regress,
+            metric=metric,
+            grid=grid,
+            adapt=adapt,
+            positive=positive,
+            sensitivity=sensitivity,
+            frame_rate=frame_rate,
         )
-        if out is not None:
-            save_model(finder, out)
-        return finder
-    only_with_events(frame_rate)
-    targets = target_names(regress, y)
-    corpus = as_corpus(X, y, groups, sample_rate=sample_rate, targets=targets, **reading)
-    check_targets_vary(corpus)
-    settings = {**(settings or {}), **params}
-    (name, chosen), *others = choose_methods(
-        method,
-        [DEFAULT_METHOD],
-        settings=settings,
-        grid=grid,
-        config=config,
-        metric=metric,
-        regress=bool(targets),
+    )
+    describe(corpus := task.read(Data(X, y, groups, sample_rate, reading), DataOptions()))
+    (name, chosen), *others = task.methods(
+        method, [DEFAULT_METHOD], {**(settings or {}), **params}, config
     ).items()
     if others:
         raise SeqkernError("A model holds one method. Name it with one --method.")
     if out is not None:
         _check_savable(chosen)
         Path(out).parent.mkdir(parents=True, exist_ok=True)
-    # Labels from Python keep their type, where the corpus has them as text.
-    labels = corpus.labels if y is None or targets else Classification().parse(y, len(corpus))
     if (held_back := rows_to_test(corpus)) is not None and not all_rows:
-        corpus, labels = corpus.subset(~held_back), labels[~held_back]
-        say_notes(
-            [
-                f"The test split, of {count_of(held_back.sum(), 'row')}, is left out. --all-rows trains on it too."
-            ]
-        )
+        size, corpus = count_of(held_back.sum(), task.row), corpus.subset(~held_back)
+        say_notes([f"The test split, of {size}, is left out. --all-rows trains on it too."])
 
-    log.info("Training %s on %s sequences", name, f"{len(corpus):,}")
-    steps = [each.step for each in declared_chain(_with_absolute_paths(chosen), adapt=bool(adapt))]
-    described = [
-        step if isinstance(step, GivenStep) else step.model_dump(exclude_defaults=True) for step in steps
-    ]
-    named = positive_class(labels, positive, sensitivity) if positive is not None or sensitivity else None
-    shared: dict[str, Any] = {"sample_rate": corpus.sample_rate, "random_state": seed}
-    if targets:
-        model: Any = RegressionModel(described, **shared)
-        data: list[Any] = [for_adapting(corpus, adapt) if adapt else corpus]
-    else:
-        model = Model(
-            described,
-            balanced=metric == "uar",
-            adapt=adapt,
-            positive=named,
-            sensitivity=sensitivity,
-            **shared,
-        )
-        data = [corpus, labels]
+    log.info("Training %s on %s", name, count_of(len(corpus), task.row))
     with doing("Training"):
-        model.fit(*data)
+        model = task.train(task.chain(_with_absolute_paths(chosen)), task.for_training(corpus), y, seed)
     model.about_["method"] = name
     if out is not None:
         save_model(model, out)
@@ -191,9 +153,8 @@ def _with_absolute_paths(method: Method) -> Method:
         if not isinstance(value, str) or not value or not file_states([value])[value]:
             return False
         # A plain word, such as a kernel's name, may be a folder's too by chance.
-        return (
-            "/" in value or "." in value or getattr(parameters_of(step).get(key), "annotation", None) is str
-        )
+        parameter = parameters_of(step).get(key)
+        return "/" in value or "." in value or (parameter is not None and parameter.annotation is str)
 
     return method.changed(
         {

@@ -1,5 +1,7 @@
 """The scores to beat."""
 
+from collections import Counter
+
 import numpy as np
 
 from seqkern.core.base import SequenceClassifier, SequenceRegressor
@@ -28,6 +30,8 @@ class Chance(SequenceClassifier):
     ['up', 'up']
     """
 
+    from_all_targets = {"class_counts": lambda labels: dict(Counter(labels.astype(str).tolist()))}
+
     def __init__(self, class_counts: dict[str, Count] | None = None) -> None:
         self.class_counts = class_counts
 
@@ -55,6 +59,8 @@ class MeanValue(SequenceRegressor):
     >>> seqkern.MeanValue().fit(X[:3], [1, 2, 6]).predict(X[:2]).tolist()
     [3.0, 3.0]
     """
+
+    from_all_targets = {"target_means": lambda values: values.mean(axis=0).tolist()}
 
     def __init__(self, target_means: list[float] | None = None) -> None:
         self.target_means = target_means

@@ -216,6 +216,9 @@ class VariationalGMMClassifier(GenerativeClassifier):
 
         self._fit_classes(arrays, targets, fit)
         self.components_kept_ = [model.n_components_kept_ for model in self.models_]
+        self.chosen_ = {
+            "components kept": dict(zip(map(str, self.classes_), self.components_kept_, strict=True))
+        }
 
     def _scores(self, X: Sequences) -> Array:
         return _mixture_scores([model.mixture for model in self.models_], X)

@@ -10,11 +10,10 @@ from seqkern.classifiers.hyperparameters import ClassWeight, Grid, Setting, exam
 from seqkern.classifiers.kernel_sum import KernelSum, originals, weighted_sum
 from seqkern.classifiers.kernel_weights import HeldOutProblem, HeldOutRegression, only_separated_by
 from seqkern.core.base import SequenceClassifier, SequenceRegressor
-from seqkern.core.folds import held_out_groups, learnable
+from seqkern.core.folds import held_out_groups, learnable, value_bands
 from seqkern.core.parameters import Count, Positive, Seed, Share
 from seqkern.core.protocols import Metric
 from seqkern.core.records import Array, Sequences
-from seqkern.core.tasks import Regression
 
 
 class KernelSumSVM(KernelSum, SequenceClassifier):
@@ -221,7 +220,7 @@ class KernelSumRidge(KernelSum, SequenceRegressor):
         return self._by_copy(X)
 
     def _strata(self, targets: Array) -> Array:
-        return Regression().strata(targets)
+        return value_bands(targets)
 
     def _problem(self, X: Sequences, targets: Array) -> HeldOutProblem:
         groups, weights = held_out_groups(np.zeros(len(X)), X), self._by_copy(X)

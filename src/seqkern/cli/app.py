@@ -47,7 +47,8 @@ Regress = Annotated[
 Per = Annotated[str | None, Option(metavar="COLUMN", help="One decision for each value, usually `speaker`.")]
 Positive = Annotated[str | None, Option(metavar="LABEL", help="Of two classes, the one to detect.")]
 Sensitivity = Annotated[
-    float | None, Option(metavar="SHARE", help="Choose the threshold that detects this share of --positive.")
+    float | None,
+    Option(metavar="SHARE", help="Choose the threshold that detects at least this share of --positive."),
 ]
 Reject = Annotated[
     float | None,
@@ -99,10 +100,16 @@ def inspect(
     from seqkern.io.tables.csv_files import write_csv
 
     if container.is_stored(Path(data)) or (data.endswith(".seqkern") and not Path(data).is_dir()):
+        from seqkern.models.model import TrainedModel
+
+        if out or reading:
+            raise SeqkernError(f"{data} is a model, so --out and the options for reading DATA can't apply.")
         registry.import_plugins(plugin or [])
         model = seqkern.load_model(data)
-        print(model.describe() if hasattr(model, "about_") else model)
+        print(model.describe() if isinstance(model, TrainedModel) and "about_" in vars(model) else model)
         return
+    if plugin:
+        raise SeqkernError(f"--plugin is for a model's file, and {data} is none.")
     if out and out.exists():
         raise SeqkernError(f"{out} exists, and may hold your edits. Remove it, or choose another name.")
     corpus = load_corpus(data, labelled=False, **reading)
@@ -128,7 +135,9 @@ def evaluate(
             "By default, one that keeps each known speaker on one side.",
         ),
     ] = None,
-    folds: Annotated[int, Option(min=2, metavar="N", help="Folds for speaker-folds and random.")] = 5,
+    folds: Annotated[
+        int | None, Option(min=2, metavar="N", help="Folds for speaker-folds and random. By default, 5.")
+    ] = None,
     test: Annotated[
         str | None,
         Option(
@@ -161,31 +170,31 @@ def evaluate(
     """Compare methods on DATA, in the same folds."""
     from seqkern.report.verdict import opening
 
-    split: dict[str, Any] = {
-        "protocol": protocol,
-        "n_folds": folds,
-        "test": test,
-        "seed": seed,
-        "adapt": adapt,
-    }
-    asked: dict[str, Any] = {"regress": regress, "per": per, "positive": positive, "sensitivity": sensitivity}
-    asked |= {"events": events, "tolerance": tolerance, "frame_rate": frame_rate}
     result = seqkern.evaluate(
         data,
+        protocol=protocol,
+        n_folds=folds,
+        test=test,
         by=by or [],
+        adapt=adapt,
+        regress=regress,
+        per=per,
+        positive=positive,
+        sensitivity=sensitivity,
         explain=explain,
+        events=events,
+        tolerance=tolerance,
+        frame_rate=frame_rate,
+        seed=seed,
         cores=cores,
         profile=profile,
         out=out,
-        **asked,
-        **split,
         **choice,
         **reading,
         **test_reading,
     )
     print(result.text())
-    if not events:
-        log.info("\n%s", textwrap.fill(" ".join(opening(result)), 100))
+    log.info("\n%s", textwrap.fill(" ".join(opening(result)), 100))
     log.info("The report is %s", out / "report.html")
 
 
@@ -263,20 +272,22 @@ def score(
     plugin: Plugins = None,
 ) -> None:
     """Print a model's scores on labelled DATA: on its test split, if it has one."""
-    import pandas as pd
-
     from seqkern.io.tables.csv_files import write_csv
 
     registry.import_plugins(plugin or [])
-    asked: dict[str, Any] = {
-        "per": per,
-        "positive": positive,
-        "reject": reject,
-        "events": events,
-        "tolerance": tolerance,
-    }
-    result = seqkern.score(model, data, by=by or [], all_rows=all_rows, **asked, **reading)
-    write_csv(pd.concat([result.summary, getattr(result, "breakdown", None)]), sys.stdout)
+    result = seqkern.score(
+        model,
+        data,
+        by=by or [],
+        per=per,
+        positive=positive,
+        reject=reject,
+        events=events,
+        tolerance=tolerance,
+        all_rows=all_rows,
+        **reading,
+    )
+    write_csv(result.table, sys.stdout)
 
 
 @app.command(cls=GroupedHelp, short_help="Find events in long recordings, or in a stream.")
@@ -315,7 +326,7 @@ def detect(
     """Find and label the events in long recordings, or in a stream, and print each as it ends."""
     from seqkern.api.detect import detections
     from seqkern.cli.output import print_events
-    from seqkern.detection.clips import COLUMNS
+    from seqkern.detection.cuts import COLUMNS
 
     registry.import_plugins(plugin or [])
     print_events(detections(model, data, window, hop, reject, format, out, sample_rate, reading), COLUMNS)

@@ -65,7 +65,7 @@ def _method_options(
         "settings": parsed(settings, "--set", "{}"),
         "grid": parsed(grid, "--grid", "[{}]"),
         "config": config,
-        "metric": "accuracy" if accuracy else "uar",
+        "metric": "accuracy" if accuracy else None,
     }
 
 

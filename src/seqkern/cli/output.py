@@ -9,7 +9,7 @@ import pandas as pd
 
 from seqkern.io.tables.csv_files import write_csv
 from seqkern.methods.catalogue import built_in, find_method
-from seqkern.metrics.answers import beside
+from seqkern.models.heads import beside
 
 
 def print_csv(batches: Iterable[tuple[pd.DataFrame, pd.DataFrame]]) -> None:

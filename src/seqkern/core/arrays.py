@@ -108,6 +108,21 @@ def label_array(y: Any, n_sequences: int) -> Array:
     return np.array(given.tolist())
 
 
+def value_matrix(y: Any, n_sequences: int) -> Array:
+    """The numbers to predict, `(n_sequences, n_targets)`."""
+    try:
+        values = np.asarray(y, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise SeqkernError(f"To regress, y must hold numbers ({error}).") from error
+    if values.ndim not in (1, 2) or len(values) != n_sequences or values.size == 0:
+        raise SeqkernError(
+            f"y must hold a number, or a row of them, for each of the {n_sequences} sequences."
+        )
+    if not np.isfinite(values).all():
+        raise SeqkernError("y holds NaN or infinity. Fill in those sequences' values, or leave them out.")
+    return values.reshape(n_sequences, -1)
+
+
 def is_missing(value: Any) -> bool:
     """Whether a label or a speaker is None, blank, NaN or pandas' NA."""
     try:

@@ -1,22 +1,23 @@
 """What the project's estimators have in common.
 
 Everything fitted lives in public attributes that end in an underscore and hold numbers, text, arrays, lists,
-dicts or other registered estimators: a model file saves exactly those.
+dicts, storable dataclasses or other registered estimators: a model file saves exactly those.
 """
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin, is_regressor
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from seqkern.core.arrays import label_array
+from seqkern.core.arrays import label_array, value_matrix
 from seqkern.core.errors import SeqkernError
+from seqkern.core.folds import value_bands
 from seqkern.core.parameters import check_parameters, readable_signature, seed_of
 from seqkern.core.records import Array, Sequences
-from seqkern.core.tasks import Regression
 
 
 class Estimator(BaseEstimator):
@@ -46,12 +47,16 @@ class SequenceEstimator(Estimator):
         Parameters that only `transform` reads, so that one fitted codebook serves all their values.
     uses_gpu : bool
         Whether a job that extracts its features should ask for a GPU, where the Snakemake profile has any.
+    from_all_targets : dict
+        Parameters that must be the same in every fold, each with the function that gives it from the targets of
+        all training sides.
     """
 
     learns: ClassVar[bool | Literal["columns"]] = True
     stage: ClassVar[Literal["features", "codebook", "embed"] | None] = None
     after_fit: ClassVar[tuple[str, ...]] = ()
     uses_gpu: ClassVar[bool] = False
+    from_all_targets: ClassVar[dict[str, Callable[[Array], Any]]] = {}
 
     @property
     def notes(self) -> list[str]:
@@ -125,7 +130,30 @@ class StatelessTransformer(SequenceTransformer):
         return tags
 
 
-class SequenceClassifier(ClassifierMixin, SequenceEstimator):
+class LastStep(SequenceEstimator):
+    """A step that ends a method, by giving an output for each sequence. The engine needs no more of any task."""
+
+    def outputs(self, X: Sequences) -> Any:
+        """Give what the step makes of each sequence, before that is turned into an answer.
+
+        Parameters
+        ----------
+        X : list of sequences
+            Of the kind that `fit` was given.
+
+        Returns
+        -------
+        array or list
+            For classes and numbers, a matrix with a row for each sequence and a column for each class or target.
+        """
+        check_is_fitted(self)
+        return self._scores(X)
+
+    def _scores(self, X: Sequences) -> Any:
+        raise NotImplementedError
+
+
+class SequenceClassifier(ClassifierMixin, LastStep):
     """A classifier that scores every class and predicts the best. Subclasses give `_fit` and `_scores`."""
 
     def fit(self, X: Sequences, y: Any) -> Self:
@@ -159,8 +187,7 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator):
         array of shape (n_sequences, n_classes)
             Higher is likelier. The columns follow `classes_`, also where there are only two.
         """
-        check_is_fitted(self)
-        return self._scores(X)
+        return self.outputs(X)
 
     def decision_function(self, X: Sequences) -> Array:
         """Give the scores in the shape that scikit-learn expects.
@@ -226,11 +253,8 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator):
         """Learn from `targets`, which index `classes_`."""
         raise NotImplementedError
 
-    def _scores(self, X: Sequences) -> Array:
-        raise NotImplementedError
 
-
-class SequenceRegressor(RegressorMixin, SequenceEstimator):
+class SequenceRegressor(RegressorMixin, LastStep):
     """An estimator that predicts numbers. Subclasses give `_fit` and `_scores`, with a column for each target."""
 
     def fit(self, X: Sequences, y: Any) -> Self:
@@ -264,11 +288,10 @@ class SequenceRegressor(RegressorMixin, SequenceEstimator):
         array of shape (n_sequences,) or (n_sequences, n_targets)
             As `y` had.
         """
-        check_is_fitted(self)
-        return self._shaped(self._scores(X))
+        return self._shaped(self.outputs(X))
 
     def _targets(self, y: Any, n_sequences: int) -> Array:
-        targets = Regression().parse(y, n_sequences)
+        targets = value_matrix(y, n_sequences)
         self.flat_ = np.ndim(y) == 1
         return targets
 
@@ -278,5 +301,7 @@ class SequenceRegressor(RegressorMixin, SequenceEstimator):
     def _fit(self, X: Sequences, targets: Array) -> None:
         raise NotImplementedError
 
-    def _scores(self, X: Sequences) -> Array:
-        raise NotImplementedError
+
+def strata_for(step: Any, targets: Array) -> Array:
+    """What the inner folds of a method that ends in this step should spread evenly."""
+    return value_bands(targets) if is_regressor(step) else targets

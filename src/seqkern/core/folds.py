@@ -13,6 +13,8 @@ from seqkern.core.records import Array, Sequences, records_of
 # Indices of the training and the test sequences.
 Fold: TypeAlias = tuple[Array, Array]
 
+_MOST_BANDS = 5
+
 
 def grouped_folds(labels: Array, groups: Array | None, n_folds: int, seed: int | None) -> list[Fold]:
     """Up to `n_folds` folds that test every sequence once, with classes as even as the groups allow."""
@@ -86,6 +88,17 @@ def class_weights(labels: Array) -> Array:
     """A weight a sequence, summing to one, under which every class counts the same."""
     _, targets, counts = np.unique(labels, return_inverse=True, return_counts=True)
     return 1.0 / (len(counts) * counts[targets])
+
+
+def sequence_weights(labels: Array, balanced: bool) -> Array:
+    """How much each sequence counts, summing to one. If `balanced`, every class counts the same."""
+    return class_weights(labels) if balanced else np.full(len(labels), 1 / len(labels))
+
+
+def value_bands(values: Array) -> Array:
+    """What folds spread evenly in place of classes: bands of the first target, each with as many sequences."""
+    n_bands = int(np.clip(len(values) // 5, 2, _MOST_BANDS))
+    return values[:, 0].argsort(kind="stable").argsort() * n_bands // len(values)
 
 
 def _content(data: Any) -> str | None:

@@ -31,12 +31,12 @@ class Protocol(Strict):
     folds_file: str | None = None
     seed: int = Field(default=0, ge=0)
 
-    def title(self, n_folds: int) -> str:
+    def title(self, n_folds: int, unit: str | None = None) -> str:
         """The protocol in words. A small corpus may have given fewer folds than were asked for."""
         if self.kind == "speaker-folds":
-            return f"{n_folds} folds by {self.group}"
+            return f"{n_folds} folds by {unit or self.group}"
         if self.kind == "leave-one-speaker-out":
-            return f"one {self.group} out"
+            return f"one {unit or self.group} out"
         if self.kind == "given":
             return f"{n_folds} given folds" if n_folds > 1 else "given split"
         if self.test_share is None:

@@ -3,20 +3,18 @@
 import hashlib
 import math
 import os
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, Self
 
 import numpy as np
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import count_of, printable, some, some_sorted
-from seqkern.core.records import Array, Event, take
+from seqkern.core.messages import count_of, some, some_sorted
+from seqkern.core.records import Event, Recording
 from seqkern.core.threads import thread_map
-from seqkern.corpus.corpus import Corpus, headline
+from seqkern.corpus.corpus import Corpus
 from seqkern.corpus.duplicates import with_copies_tied
 from seqkern.corpus.listing import SPLITS, Listing, Tree, walk
 from seqkern.corpus.loader import apply_options, corpus_of, existing, unwrapped
@@ -26,72 +24,21 @@ from seqkern.corpus.roles import name_rows
 from seqkern.corpus.validation import scan
 from seqkern.io import sketches
 from seqkern.io.archives import ARCHIVE_SUFFIX, unpacked
-from seqkern.io.audio import waveforms
 from seqkern.io.audio.decoders import opened
 from seqkern.io.audio.stretches import OVERHANG_SECONDS
+from seqkern.io.audio.waveforms import Channel, blocks_of
 from seqkern.io.frame_files import is_frames
 from seqkern.io.label_files import UNNAMED, labelled_stem, read_labels
 from seqkern.io.measures import any_synthetic
-from seqkern.io.rows import DIGEST_LENGTH, SKETCH, Row
+from seqkern.io.rows import CHANNEL, DIGEST_LENGTH, EVENTS, SKETCH, Row
 from seqkern.io.tables.names import ARRAY_SUFFIXES, FRAME_TABLE_SUFFIXES, suffix_of
 
 _OF_AN_EVENT = ("start", "end", "vowel_onset", "name")
 _NO_LABEL_FILE = "no label file beside it. If it has no events, give it an empty .txt file of the same name."
 
 
-@dataclass(frozen=True)
-class AnnotatedRecordings:
-    """A `corpus` with a row for each recording, and each one's `events`. A series has `frame_rate` frames a second."""
-
-    corpus: Corpus
-    events: list[list[Event]]
-    frame_rate: float = 1.0
-
-    @property
-    def seconds(self) -> Array:
-        return self.corpus.table["duration"].to_numpy() / (1 if self.corpus.sample_rate else self.frame_rate)
-
-    @property
-    def counts_frames(self) -> bool:
-        """Whether times count frames, and not seconds."""
-        return not self.corpus.sample_rate and self.frame_rate == 1
-
-    def subset(self, rows: Any) -> Self:
-        return replace(
-            self, corpus=self.corpus.subset(rows), events=take(self.events, np.arange(len(self.corpus))[rows])
-        )
-
-    def blocks(self, row: int) -> Iterator[tuple[Array, float]]:
-        """A recording's samples or frames, a block at a time, each with their rate."""
-        if self.corpus.sample_rate:
-            yield from audio_blocks(self.corpus.table["path"].iloc[row])
-        else:
-            yield self.corpus.subset([row]).sequences()[0].data, self.frame_rate
-
-    def describe(self) -> str:
-        counts = Counter(event.label for events in self.events for event in events)
-        _, *rest = self.corpus.describe().split("\n")
-        kinds = some([f"{label} ({count:,})" for label, count in sorted(counts.items())], 30)
-        lines = [
-            headline(self.corpus),
-            printable(
-                f"Events: {counts.total():,}, of {count_of(len(counts), 'class', 'classes')}\n  {kinds}"
-            ),
-        ]
-        return "\n".join([*lines, *(line for line in rest if line != "Classes: unknown")])
-
-
-def audio_blocks(path: str) -> Iterator[tuple[Array, float]]:
-    with opened(path) as source:
-        for block in waveforms.mono_blocks(path, source):
-            if not np.isfinite(block).all():
-                raise SeqkernError("holds NaN or infinity.")
-            yield block, source.rate
-
-
-def load_annotated(
-    data: str | Path, options: DataOptions, frame_rate: float | None = None
-) -> AnnotatedRecordings:
+def load_annotated(data: str | Path, options: DataOptions, frame_rate: float | None = None) -> Corpus:
+    """A corpus with a row for each recording, whose labels are its events."""
     path = existing(data)
     folder = unwrapped(unpacked(path)) if ARCHIVE_SUFFIX.search(path.name) else path
     options = options.model_copy(update={"labelled": False})
@@ -101,22 +48,20 @@ def load_annotated(
     else:
         listing = read_manifest(path, options)
     apply_options(listing, options)
-    events = _gather(listing)
+    _gather(listing)
     if listing.rows and all(is_frames(row["path"]) for row in listing.rows):
         scan(listing, options)
     else:
         list(thread_map(_measure, listing.rows))
-    rate = frame_rate or 1.0
-    listing.reject(lambda row: row.get("_fault") or _past_the_end(row, events[row["path"]], rate))
+    listing.reject(lambda row: row.get("_fault") or _past_the_end(row, frame_rate or 1.0))
     listing.synthetic = any_synthetic(listing.rows)
+    notes = _remarks([row["name"] for row in listing.rows], [row[EVENTS] for row in listing.rows])
+    for row in listing.rows:
+        row[EVENTS] = [event for event in row[EVENTS] if event.start < event.end]
     corpus = with_copies_tied(corpus_of(path.stem, listing, options))
     if frame_rate and corpus.sample_rate:
         raise SeqkernError(f"--frame-rate is for series of frames, and {corpus.title} holds audio.")
-    own = [events[row["path"]] for row in listing.rows]
-    corpus.notes += _remarks(corpus.table["name"].tolist(), own)
-    return AnnotatedRecordings(
-        corpus, [[event for event in each if event.start < event.end] for each in own], rate
-    )
+    return replace(corpus, notes=corpus.notes + notes, frame_rate=frame_rate)
 
 
 def recordings_among(tree: Tree) -> list[Path]:
@@ -157,47 +102,50 @@ def _listing(tree: Tree, column: str | None) -> Listing:
     return listing
 
 
-def _gather(listing: Listing) -> dict[str, list[Event]]:
-    """Leave one row for each recording, and give their events."""
-    rows: dict[str, Row] = {}
-    events: dict[str, list[Event]] = defaultdict(list)
+def _gather(listing: Listing) -> None:
+    """Leave one row for each recording or channel, with its events in order."""
+    rows: dict[tuple[str, str], Row] = {}
     for row in listing.rows:
-        first = rows.setdefault(
-            row["path"], {key: value for key, value in row.items() if key not in _OF_AN_EVENT} | {"label": ""}
-        )
+        own = {key: value for key, value in row.items() if key not in _OF_AN_EVENT}
+        first = rows.setdefault((row["path"], row.get(CHANNEL, "")), own | {"label": "", EVENTS: []})
         if "start" in row and "end" in row:
-            events[row["path"]].append(Event(row["start"], row["end"], row["label"] or UNNAMED))
+            first[EVENTS].append(Event(row["start"], row["end"], row["label"] or UNNAMED))
         elif row["label"] or "start" in row or "end" in row:
             first["_fault"] = "an event needs a start and an end."
         if differing := [key for key in ("speaker", "split", "fold") if row[key] != first[key]]:
             first["_fault"] = (
                 f"its events have more than one {differing[0]}. Pass --ignore-column {differing[0]}."
             )
-    listing.rows = list(rows.values())
+    listing.rows = [row | {EVENTS: sorted(row[EVENTS])} for row in rows.values()]
     name_rows(listing)
-    return defaultdict(list, {path: sorted(own) for path, own in events.items()})
 
 
 def _measure(row: Row) -> None:
+    """A long recording may be silent, and past the limit for one sequence, since it is only ever streamed."""
     content, length, opening = hashlib.sha256(), 0, []
+    path = row["path"]
     try:
-        for block, rate in audio_blocks(row["path"]):
+        for block, rate in blocks_of(
+            Channel(path, channel=int(row[CHANNEL])) if row.get(CHANNEL) else Recording(path)
+        ):
             content.update(block.tobytes())
-            opening += [block] * (length < sketches.SKETCH_SECONDS * rate)
+            if length < sketches.SKETCH_SECONDS * rate:
+                opening.append(block)
             length += len(block)
             row |= {"sample_rate": rate, "duration": length / rate}
         if not length:
             raise SeqkernError("empty.")
     except SeqkernError as error:
-        row["_fault"] = str(error).removeprefix(f"{row['path']}: ")
+        row["_fault"] = str(error).removeprefix(f"{path}: ")
         return
     digest = content.hexdigest()[:DIGEST_LENGTH]
     row[SKETCH] = sketches.as_text(sketches.sound_sketch(np.concatenate(opening), row["sample_rate"]))
-    with opened(row["path"]) as source:
+    with opened(path) as source:
         row |= {"digest": digest, "file_digest": digest, "_n_features": 0, "_comment": source.comment}
 
 
-def _past_the_end(row: Row, events: list[Event], frame_rate: float) -> str | None:
+def _past_the_end(row: Row, frame_rate: float) -> str | None:
+    events = row[EVENTS]
     length, unit = (
         (row["duration"], "s")
         if row["sample_rate"]

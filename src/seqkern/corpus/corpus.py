@@ -3,7 +3,9 @@
 import hashlib
 import json
 import math
+import re
 import textwrap
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -14,15 +16,15 @@ import pandas as pd
 from seqkern.core.errors import SeqkernError
 from seqkern.core.keys import key_of
 from seqkern.core.messages import count_of, printable, some
-from seqkern.core.records import Array, Framing, Recording, Utterance, Waveform, anonymous, take
-from seqkern.corpus.duplicates import fold_groups
+from seqkern.core.records import Array, Event, Framing, Recording, Utterance, Waveform, anonymous, take
+from seqkern.corpus.duplicates import fold_ties
 from seqkern.io.audio.waveforms import Channel, dither
 from seqkern.io.files import write_text
 from seqkern.io.folders import relative_path
 from seqkern.io.frame_files import Reading, open_frames
-from seqkern.io.rows import CHANNEL, COHORT, KEPT_SILENT, OWN_COLUMNS, READING, SKETCH, Row
+from seqkern.io.rows import CHANNEL, COHORT, EVENTS, KEPT_SILENT, OWN_COLUMNS, READING, SKETCH, Row
 from seqkern.io.series import mended, picked
-from seqkern.io.tables.names import column_key
+from seqkern.io.tables.names import SPEAKER_HEADERS, column_key
 
 TEXT_COLUMNS = ("path", "name", "label", "speaker", "split", "fold", "digest", "file_digest")
 NUMBER_COLUMNS = ("start", "end", "vowel_onset", "duration", "sample_rate", "item")
@@ -37,6 +39,7 @@ GIVEN = "given_"
 
 _COUNTED = {"corpora": CORPUS, "classes": "label", "speakers": "speaker", "splits": "split", "folds": "fold"}
 _MOST_COUNTS_SHOWN = 30
+_SPELLED_OUT = dict.fromkeys(("spk", "spkr", "client", "id", "name"), "speaker") | {"subj": "subject"}
 
 
 @dataclass(eq=False, repr=False)
@@ -75,6 +78,8 @@ class Corpus:
         The features' names, where the frames came with any.
     targets : dict
         For regression, each target's name, and the column of `table` that holds it.
+    frame_rate : float or None
+        For long series with events, the frames a second. Without it, their times count frames.
 
     Examples
     --------
@@ -96,6 +101,7 @@ class Corpus:
     array_rate: int | None = None
     columns: list[str] | None = None
     targets: dict[str, str] = field(default_factory=dict)
+    frame_rate: float | None = None
 
     def __repr__(self) -> str:
         return self.describe()
@@ -124,14 +130,30 @@ class Corpus:
             repr(orders),
             self.columns,
             [*self.targets.values()],
+            self.frame_rate,
         )
 
     @property
     def labels(self) -> Array:
-        """Each sequence's label, as text. For regression it is a row of numbers, one a target."""
+        """Each sequence's label, as text; or its numbers, one a target; or for a long recording, its events."""
         if self.targets:
             return self.table[list(self.targets.values())].to_numpy(float)
+        if EVENTS in self.table:
+            return self.table[EVENTS].map(lambda events: list(map(Event._make, events))).to_numpy()
         return np.array(self.table["label"].tolist())
+
+    @property
+    def seconds(self) -> Array:
+        """How long each sequence is. For a series with no `frame_rate`, this counts frames."""
+        return self.table["duration"].to_numpy() / (self.frame_rate or 1)
+
+    @property
+    def unit(self) -> str:
+        """What the data calls one of its speakers, such as "subject" or "site"."""
+        words = self.origins.get("unit", "speaker").removeprefix(GIVEN)
+        noun = re.sub(r"_?id$" if words in SPEAKER_HEADERS else "$", "", words)
+        noun = re.sub(r"_(id|name|no|number|code)$", "", noun).replace("_", " ")
+        return _SPELLED_OUT.get(noun, noun)
 
     def column(self, name: str) -> str | None:
         """Find a column as a user might type its name.
@@ -232,8 +254,7 @@ class Corpus:
         corpus = self if rows is None else self.subset(rows)
         table = corpus.table
         onsets = _optional(table["vowel_onset"] - table["start"].fillna(0.0))
-        ties = table["digest"].groupby(fold_groups(table)).transform("first")
-        facts = zip(corpus.sequences(), table["speaker"], onsets, ties, strict=True)
+        facts = zip(corpus.sequences(), table["speaker"], onsets, fold_ties(table), strict=True)
         return [replace(r, speaker=speaker or None, onset=onset, tie=tie) for r, speaker, onset, tie in facts]
 
     def describe(self) -> str:
@@ -245,7 +266,8 @@ class Corpus:
             The classes, speakers and splits with their counts and origins, and then the notes.
         """
         lines = [headline(self)]
-        if self.sample_rate:
+        has_events = EVENTS in self.table
+        if self.sample_rate and not has_events:
             lines[0] += f", analysed at {self.sample_rate:,} Hz"
             if self.table["sample_rate"].min() > self.sample_rate:
                 lines[0] += " unless the sounds lie higher"
@@ -253,17 +275,21 @@ class Corpus:
             lines.append(
                 f"Target {name}: {values.min():g} to {values.max():g}, with a mean of {values.mean():.4g}"
             )
-        for plural, column in _COUNTED.items():
-            if column == "label" and self.targets:
+        if has_events:
+            events = Counter(event.label for own in self.labels for event in own)
+            lines += [
+                f"Events: {events.total():,}, of {count_of(len(events), 'class', 'classes')}",
+                *_counted(events),
+            ]
+        for key, column in _COUNTED.items():
+            if column == "label" and (self.targets or has_events):
                 continue
-            counts = self.table.get(column, pd.Series()).value_counts().sort_index().drop("", errors="ignore")
-            if len(counts):
-                shown = some([f"{value} ({count:,})" for value, count in counts.items()], _MOST_COUNTS_SHOWN)
-                origin = f", from {self.origins[plural]}" if plural in self.origins else ""
-                lines.append(f"{plural.capitalize()}: {len(counts):,}{origin}")
-                lines += textwrap.wrap(shown, 100, initial_indent="  ", subsequent_indent="  ")
+            heading = (plural(self.unit) if column == "speaker" else key).capitalize()
+            if counts := Counter(filter(None, _texts(self.table, column))):
+                origin = f", from {self.origins[key]}" if key in self.origins else ""
+                lines += [f"{heading}: {len(counts):,}{origin}", *_counted(counts)]
             elif column in ("label", "speaker"):
-                lines.append(f"{plural.capitalize()}: unknown")
+                lines.append(f"{heading}: unknown")
         lines += [f"Note: {note}" for note in self.notes]
         return printable("\n".join(lines))
 
@@ -339,6 +365,17 @@ def table_of(columns: dict[str, list[Any]]) -> pd.DataFrame:
             for name, values in columns.items()
         }
     )
+
+
+def plural(unit: str) -> str:
+    return {"person": "people", "child": "children"}.get(unit) or re.sub(r"(?<=[^aeiou])y$", "ie", unit) + (
+        "es" if unit.endswith(("s", "x", "ch", "sh")) else "s"
+    )
+
+
+def _counted(counts: Counter[str]) -> list[str]:
+    shown = some([f"{value} ({count:,})" for value, count in sorted(counts.items())], _MOST_COUNTS_SHOWN)
+    return textwrap.wrap(shown, 100, initial_indent="  ", subsequent_indent="  ")
 
 
 def _range_of(values: pd.Series, spec: str) -> str:

@@ -109,7 +109,7 @@ def _without_whole_classes(groups: Array, corpus: "Corpus") -> Array:
     whole = [
         group
         for (group, label), n in Counter(zip(groups.tolist(), labels, strict=True)).items()
-        if 2 * n > sizes[label] > 2
+        if label and 2 * n > sizes[label] > 2
     ]
     return np.where(np.isin(groups, whole), groups.max() + 1 + exact, groups)
 
@@ -139,3 +139,8 @@ def fold_groups(table: pd.DataFrame) -> Array:
     recordings = pd.Series(joined_groups(ties, table["file_digest"]), table.index)
     spread = recordings.groupby(table["label"]).transform("nunique") > 1
     return joined_groups(ties, np.where(spread, recordings, -1 - ties))
+
+
+def fold_ties(table: pd.DataFrame) -> pd.Series:
+    """The same as names, which records carry."""
+    return table["digest"].groupby(fold_groups(table)).transform("first")

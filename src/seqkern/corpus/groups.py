@@ -1,5 +1,6 @@
 """Groups of sequences: the cohorts that a model adapts to, and the pools that get one decision."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from seqkern.classifiers.cohorts import cohorts_of, mixes_classes
 from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import Fold, joined_groups
-from seqkern.core.messages import count_of, some_sorted
+from seqkern.core.messages import count_of, some_sorted, unknown
 from seqkern.core.records import Array, Utterance
 from seqkern.corpus.corpus import Corpus
 from seqkern.io.rows import COHORT
@@ -30,8 +31,6 @@ def cohort_rows(corpus: Corpus, column: str) -> list[Array]:
 
 def for_adapting(corpus: Corpus, column: str) -> Corpus:
     """The same for training, once it is known that adapting can work."""
-    if corpus.targets:
-        raise SeqkernError("--adapt works with classes only, and not with --regress.")
     if not corpus.column(column):
         raise SeqkernError(f"--adapt: {corpus.title} has no values in a column {column}.")
     if not mixes_classes(cohort_rows(corpus, column), corpus.labels):
@@ -59,8 +58,10 @@ def adapting_advice(corpus: Corpus) -> list[str]:
     """A suggestion, for data on which adapting is likely to help."""
     speakers = _members(corpus.table["speaker"])
     enough = len(speakers) > 2 and np.median([len(rows) for rows in speakers]) >= _ENOUGH_SEQUENCES
-    if enough and not corpus.targets and mixes_classes(speakers, corpus.labels):
-        return ["If you will have several sequences from each new speaker, --adapt speaker may do better."]
+    if enough and mixes_classes(speakers, corpus.labels):
+        return [
+            f"If you will have several sequences from each new {corpus.unit}, --adapt speaker may do better."
+        ]
     return []
 
 
@@ -78,9 +79,9 @@ def pools_of(corpus: Corpus, per: str) -> Array:
 
 
 def check_one_label(corpus: Corpus, per: str) -> None:
-    """A decision can be right or wrong only if the pool's sequences agree. Numbers are averaged instead."""
+    """A decision can be right or wrong only if the pool's sequences agree."""
     labels = corpus.table["label"].groupby(pools_of(corpus, per)).nunique()
-    if not corpus.targets and (labels > 1).any():
+    if (labels > 1).any():
         raise SeqkernError(
             f"--per: one decision for each {per} needs one label for each, but these have several: "
             f"{some_sorted(labels.index[labels > 1])}."
@@ -88,12 +89,18 @@ def check_one_label(corpus: Corpus, per: str) -> None:
 
 
 def for_pooling(corpus: Corpus, per: str) -> Corpus:
-    """The corpus with each pool under one speaker, so that no fold parts it."""
-    check_one_label(corpus, per)
+    """The corpus with each pool under one speaker, so that no fold parts it, and no interval counts it twice."""
     pools, speakers = pd.Series(pools_of(corpus, per), dtype=object), corpus.table["speaker"]
-    speakers = speakers.where((speakers != "") & (speakers.nunique() > 1), pools)
+    are_known = speakers.nunique() > 1
+    speakers = speakers.where((speakers != "") & are_known, pools)
     joined = speakers.groupby(joined_groups(speakers, pools)).transform("first").astype(object)
-    return replace(corpus, table=corpus.table.assign(speaker=joined))
+    origins = corpus.origins if are_known else corpus.origins | {"unit": per}
+    return replace(corpus, table=corpus.table.assign(speaker=joined), origins=origins)
+
+
+def pool_names(corpus: Corpus, per: str | None) -> Array:
+    """What each sequence's answer goes under: its pool's name, or its own."""
+    return pools_of(corpus, per) if per else np.array(corpus.table["name"].tolist())
 
 
 def check_pools_whole(pools: Array, folds: list[Fold], per: str) -> None:
@@ -103,3 +110,17 @@ def check_pools_whole(pools: Array, folds: list[Fold], per: str) -> None:
                 f"--per: this protocol has a {per} on both sides of a split ({some_sorted(parted)}), so the model "
                 "could answer by recognising it. Use --protocol speaker-folds."
             )
+
+
+def checked_columns(corpus: Corpus, by: str | Sequence[str], per: str | None = None) -> list[str]:
+    """The columns that scores are to be broken down by, once they are known to exist and to suit any pools."""
+    columns = []
+    for name in [by] if isinstance(by, str) else by:
+        if not (column := name if name in corpus.table else corpus.column(name)):
+            raise SeqkernError(f"--by: {unknown('column', name, list(corpus.table))}")
+        if per and corpus.table[column].groupby(pools_of(corpus, per)).nunique().max() > 1:
+            raise SeqkernError(
+                f"--by {name}: one {per} has several values of it, and --per gives each one decision."
+            )
+        columns.append(column)
+    return columns

@@ -1,7 +1,7 @@
 """Sequences that come from Python, as the same corpus that files would give."""
 
 import logging
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,24 +10,21 @@ import numpy as np
 
 from seqkern.core.arrays import is_missing, label_array
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import count_of, log, say_notes, some, some_sorted
+from seqkern.core.messages import log, say_notes, some, some_sorted
 from seqkern.core.records import Sequences, Utterance, column_names, records_of
-from seqkern.core.tasks import Classification, Regression
 from seqkern.corpus import validation
-from seqkern.corpus.corpus import GIVEN, MEASURED_COLUMNS, NUMBER_COLUMNS, Corpus, headline, table_of_rows
+from seqkern.corpus.corpus import MEASURED_COLUMNS, NUMBER_COLUMNS, Corpus, headline, table_of_rows
 from seqkern.corpus.duplicates import with_copies_tied
 from seqkern.corpus.listing import SPLITS
 from seqkern.corpus.loader import load_corpus
 from seqkern.corpus.options import data_options
-from seqkern.corpus.targets import with_targets
 from seqkern.corpus.unions import merged
 from seqkern.corpus.validation import corpus_rate, remarks
 from seqkern.io.audio import waveforms
 from seqkern.io.inputs import as_records, check_is_list, is_path, plain_array_rate
 from seqkern.io.measures import any_synthetic, measure_records
-from seqkern.io.rows import KEPT_SILENT, STRATUM, TIE, Row
+from seqkern.io.rows import KEPT_SILENT, TIE, Row
 from seqkern.io.tables.columns import is_dataframe, with_features
-from seqkern.io.tables.names import column_key
 
 # The reading options that sequences from Python take too.
 COLUMN_OPTIONS = {"ignore_column", "keep_column"}
@@ -136,53 +133,42 @@ def as_corpus(
     data: Any,
     y: Any = None,
     groups: Any = None,
-    *,
     sample_rate: int | None = None,
-    targets: Sequence[str] = (),
-    **reading: Any,
+    reading: Mapping[str, Any] | None = None,
+    load: Callable[..., Corpus] = load_corpus,
+    columns: Mapping[str, Any] | None = None,
 ) -> Corpus:
-    """Whatever `evaluate`, `train` or `score` was given. With `targets`, it has those numbers in place of classes."""
-    of_files = {"labelled": False, "numbers": list(targets)} if targets else {}
-    if isinstance(data, list | tuple) and y is None and len(data) and all(map(_is_data, data)):
-        unread = any(map(is_path, data))
-        own = [reading if is_path(part) or not unread else {} for part in data]
-        corpus = merged(
-            [_whole(part, groups, sample_rate, each, of_files) for part, each in zip(data, own, strict=True)]
-        )
-    elif _is_data(data) or (is_dataframe(data) and y is None):
-        corpus = _whole(data, groups if y is None else y, sample_rate, reading, of_files)
-    elif y is None:
+    """Whatever `evaluate`, `train` or `score` was given. Files go to `load`, and `columns` stand in for `y`."""
+    reading = reading or {}
+    parts = (
+        data
+        if isinstance(data, list | tuple) and y is None and len(data) and all(map(_is_data, data))
+        else [data]
+    )
+    if all(map(_is_data, parts)) or (is_dataframe(data) and y is None):
+        if y is not None or groups is not None or sample_rate is not None:
+            raise SeqkernError(
+                "A folder, manifest or corpus brings its own labels, speakers and sample rate."
+            )
+        if all(isinstance(part, Corpus) for part in parts):
+            refuse_options(reading.keys())
+        return merged([part if isinstance(part, Corpus) else load(part, **reading) for part in parts])
+    if y is None:
         raise SeqkernError(
             "Sequences need their labels as y. Only a folder, manifest or corpus brings its own."
         )
-    else:
-        _refuse_options(reading.keys() - COLUMN_OPTIONS)
-        if targets:
-            y, reading = None, reading | _as_columns(y, len(data), targets)
-            reading["ignore_column"] = [
-                *data_options(None, {"ignore_column": reading.get("ignore_column", ())}).ignore_column,
-                *targets,
-            ]
-        corpus = make_corpus(data, y, groups, sample_rate=sample_rate, **reading)
-    if targets:
-        corpus = with_targets(corpus, list(targets), reading.get("skip_unusable", False))
-    else:
-        corpus = replace(corpus, targets={}, table=corpus.table.drop(columns=STRATUM, errors="ignore"))
-        Classification().parse(corpus.table["label"], len(corpus))
+    refuse_options(reading.keys() - COLUMN_OPTIONS)
+    return make_corpus(
+        data, None if columns else y, groups, sample_rate=sample_rate, **reading, **columns or {}
+    )
+
+
+def describe(corpus: Corpus) -> None:
+    """All that is known of labelled data. Python shows only warnings, so there it gets the notes as such."""
     if log.isEnabledFor(logging.INFO):
         log.info("%s", corpus.describe())
-    else:  # Python shows only warnings, so there the notes are such.
+    else:
         say_notes(corpus.notes)
-    return corpus
-
-
-def _as_columns(y: Any, n_sequences: int, targets: Sequence[str]) -> dict[str, Any]:
-    values = Regression().parse(y, n_sequences)
-    if values.shape[1] != len(targets):
-        raise SeqkernError(
-            f"y has {count_of(values.shape[1], 'number')} a sequence, and needs {len(targets)}: {some(targets)}."
-        )
-    return {GIVEN + column_key(name): column for name, column in zip(targets, values.T, strict=True)}
 
 
 def announce(corpus: Corpus) -> None:
@@ -201,18 +187,7 @@ def _is_data(item: Any) -> bool:
     return isinstance(item, Corpus) or is_path(item)
 
 
-def _whole(
-    data: Any, facts: Any, sample_rate: int | None, reading: dict[str, Any], of_files: dict[str, Any]
-) -> Corpus:
-    if facts is not None or sample_rate is not None:
-        raise SeqkernError("A folder, manifest or corpus brings its own labels, speakers and sample rate.")
-    if not isinstance(data, Corpus):
-        return load_corpus(data, **reading | of_files)
-    _refuse_options(reading.keys())
-    return data
-
-
-def _refuse_options(names: Collection[str]) -> None:
+def refuse_options(names: Collection[str]) -> None:
     if names:
         raise SeqkernError(
             f"{some(sorted(names))}: only a folder or a manifest takes options for reading it."

@@ -8,11 +8,15 @@ import pandas as pd
 from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import Fold, grouped_folds, joined_groups
 from seqkern.core.messages import some_sorted
-from seqkern.core.protocols import Protocol
+from seqkern.core.protocols import Protocol, ProtocolKind
 from seqkern.core.records import Array
+from seqkern.core.schema import validate
+from seqkern.corpus.corpus import CORPUS, plural
 from seqkern.corpus.duplicates import fold_groups, tie_groups
 from seqkern.io.rows import STRATUM
 from seqkern.io.tables.csv_files import read_csv
+
+_SPEAKERS_FOR_FAIR_INTERVALS = 4
 
 
 def make_folds(table: pd.DataFrame, protocol: Protocol) -> list[Fold]:
@@ -43,6 +47,21 @@ def make_folds(table: pd.DataFrame, protocol: Protocol) -> list[Fold]:
         ]
     _check(folds, None if STRATUM in table else labels, protocol)
     return folds
+
+
+def choose_protocol(
+    table: pd.DataFrame, kind: ProtocolKind | None, n_folds: int | None, seed: int | None
+) -> Protocol:
+    """What a user asked for, with the rest chosen to suit the data."""
+    asked = {"kind": kind or default_protocol(table), "seed": seed}
+    if n_folds is None:
+        return validate(Protocol, asked, "The protocol")
+    if asked["kind"] not in ("speaker-folds", "random"):
+        cause = f"--protocol {kind} settles them" if kind else "the data has a split or folds of its own"
+        raise SeqkernError(
+            f"--folds can't apply, since {cause}. It goes with --protocol speaker-folds or --protocol random."
+        )
+    return validate(Protocol, asked | {"n_folds": n_folds}, "The protocol")
 
 
 def possible(table: pd.DataFrame, protocol: Protocol) -> Protocol:
@@ -144,3 +163,66 @@ def _check(folds: list[Fold], labels: Array | None, protocol: Protocol) -> None:
                 f"{', '.join(sorted(set(labels.tolist()) - present)) or 'other than ' + labels[0]}. "
                 "Each class needs several speakers, and distinct recordings."
             )
+
+
+def default_protocol(table: pd.DataFrame) -> ProtocolKind:
+    """The data's own split, unless it parts a speaker or a recording; else folds by speaker, if any are known."""
+    speakers_known = table["speaker"].nunique() > 1
+    column = given_column(table)
+    # Among several corpora, one with no split of its own would be left out.
+    if column and (CORPUS not in table or (table[column] != "").groupby(table[CORPUS]).any().all()):
+        folds = make_folds(table, Protocol(kind="given"))
+        if not (_shared_speakers(table, folds) if speakers_known else _parts_any(fold_groups(table), folds)):
+            return "given"
+    return "speaker-folds" if speakers_known else "random"
+
+
+def caveats(table: pd.DataFrame, protocol: Protocol, folds: list[Fold], unit: str = "speaker") -> list[str]:
+    """What the figures from these folds can't show. `unit` is what the data calls a speaker."""
+    notes, units = [], plural(unit)
+    unnamed = int((table["speaker"] == "").sum())
+    if unnamed == len(table):
+        notes.append("Speakers are unknown, so this is not a figure for new speakers.")
+    elif unnamed:
+        notes.append(f"{unnamed} sequences have no {unit}, so for them this is not a figure for new {units}.")
+    if shared := _shared_speakers(table, folds):
+        notes.append(f"This is not a figure for new {units}. On both sides: {some_sorted(shared)}.")
+    tested = np.unique(np.concatenate([test for _, test in folds]))
+    if 1 < (speakers := table["speaker"].iloc[tested].nunique()) < _SPEAKERS_FOR_FAIR_INTERVALS:
+        notes.append(f"With {speakers} test {units}, the intervals are rough.")
+    if tied := int(pd.Series(tie_groups(table)).duplicated(keep=False).sum()):
+        action = (
+            "training leaves out those of test rows" if protocol.kind == "given" else "they stay in one fold"
+        )
+        notes.append(f"{tied} sequences are duplicates of others or overlap them; {action}.")
+    notes += _recording_notes(table, protocol, folds)
+    labels = table["label"].to_numpy() if STRATUM not in table else np.full(len(table), "")
+    if absent := {label for train, test in folds for label in set(labels[test]) - set(labels[train])}:
+        notes.append(
+            f"Tested in a fold that had none to train on, and counted as errors there: {some_sorted(absent)}."
+        )
+    if untested := set(labels) - set(labels[tested]):
+        notes.append(f"Never tested, and so not in the UAR: {some_sorted(untested)}.")
+    if protocol.kind == "given" and given_column(table) == "split" and {"dev", "test"} <= set(table["split"]):
+        notes.append("The dev rows are trained on, since settings are chosen in folds of the training data.")
+    return notes
+
+
+def _recording_notes(table: pd.DataFrame, protocol: Protocol, folds: list[Fold]) -> list[str]:
+    if table["speaker"].nunique() > 1 or table["file_digest"].nunique() == table["digest"].nunique():
+        return []
+    if _parts_any(table["file_digest"].to_numpy(), folds):
+        cause = "" if protocol.kind == "given" else ", since a class has only one"
+        return [
+            f"Segments of one recording lie on both sides{cause}. This is not a figure for new recordings."
+        ]
+    return ["Segments of one recording stay in one fold."]
+
+
+def _parts_any(groups: Array, folds: list[Fold]) -> bool:
+    return any(not set(groups[train]).isdisjoint(groups[test]) for train, test in folds)
+
+
+def _shared_speakers(table: pd.DataFrame, folds: list[Fold]) -> set[str]:
+    speakers = table["speaker"].to_numpy()
+    return {speaker for train, test in folds for speaker in set(speakers[train]) & set(speakers[test])} - {""}

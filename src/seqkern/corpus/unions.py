@@ -12,7 +12,7 @@ from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import Fold, joined_groups
 from seqkern.core.messages import count_of, some, some_sorted
 from seqkern.core.records import Array
-from seqkern.corpus.corpus import CORPUS, NUMBER_COLUMNS, Corpus
+from seqkern.corpus.corpus import CORPUS, NUMBER_COLUMNS, Corpus, plural
 from seqkern.corpus.duplicates import with_copies_tied
 from seqkern.corpus.listing import SPLITS
 from seqkern.io.tables.names import column_key
@@ -30,20 +30,17 @@ def merged(corpora: list[Corpus]) -> Corpus:
     own_notes = [
         f"{name}: {note}" for corpus, name in zip(corpora, names, strict=True) for note in corpus.notes
     ]
-    sides = whole.table.groupby("label")[CORPUS].nunique()
+    sides = whole.table.groupby("label")[CORPUS].nunique().drop("", errors="ignore")
     if (sides < len(corpora)).any():
         whole.notes.append(
             f"Not every corpus has {some_sorted(sides.index[sides < len(corpora)])}, so a model may learn the "
             "corpus in place of the class. --map renames classes, and --where label=... selects them."
         )
-    return replace(whole, notes=own_notes + whole.notes, origins={})
+    return replace(whole, notes=own_notes + whole.notes, origins={"unit": corpora[0].unit})
 
 
-def across(training: Corpus, testing: Corpus) -> tuple[Corpus, list[str]]:
-    """Two corpora as one, with a split, and with the classes that both have."""
-    _check_alike(training, testing)
-    if training.targets:
-        return _split(training, testing, [])
+def with_shared_classes(training: Corpus, testing: Corpus) -> tuple[Corpus, Corpus, list[str]]:
+    """Both corpora with only the classes that both have, and notes on what that leaves out."""
     kept, notes = without_unknown_labels(testing.table, training.table["label"])
     testing = testing.subset(kept.to_numpy())
     shared = training.table["label"].isin(set(testing.table["label"]))
@@ -54,10 +51,11 @@ def across(training: Corpus, testing: Corpus) -> tuple[Corpus, list[str]]:
             f"Left out {count_of((~shared).sum(), 'training sequence')} of classes that the test lacks: {absent}."
         )
         training = training.subset(shared.to_numpy())
-    return _split(training, testing, notes)
+    return training, testing, notes
 
 
-def _split(training: Corpus, testing: Corpus, notes: list[str]) -> tuple[Corpus, list[str]]:
+def across(training: Corpus, testing: Corpus) -> tuple[Corpus, list[str]]:
+    """Two corpora as one with a split, which is analysed as the first alone would be."""
     # Numbers from Python lie in a column of another name than those from files.
     own = dict(zip(testing.targets.values(), training.targets.values(), strict=True))
     testing = replace(
@@ -68,16 +66,17 @@ def _split(training: Corpus, testing: Corpus, notes: list[str]) -> tuple[Corpus,
         replace(corpus, table=corpus.table.assign(split=side, fold="")) for side, corpus in sides.items()
     ]
     whole = _stacked(parts, list(sides), f"{training.title} to {testing.title}")
+    origins = training.origins | {"splits": "--test"}
     return replace(
-        whole, notes=training.notes, origins=training.origins | {"splits": "--test"}
-    ), notes + whole.notes
+        whole, notes=training.notes, origins=origins, sample_rate=training.sample_rate
+    ), whole.notes
 
 
 def _stacked(corpora: list[Corpus], names: list[str], title: str) -> Corpus:
     """The rows of all, each under its corpus's name. Its notes are only those on putting them together."""
     first = corpora[0]
     for other in corpora[1:]:
-        _check_alike(first, other)
+        check_alike(first, other)
     speakers, notes = _speakers(corpora, names)
     parts = zip(corpora, names, speakers, strict=True)
     table = pd.concat(
@@ -100,7 +99,7 @@ def _stacked(corpora: list[Corpus], names: list[str], title: str) -> Corpus:
     return with_copies_tied(whole)
 
 
-def _check_alike(one: Corpus, other: Corpus) -> None:
+def check_alike(one: Corpus, other: Corpus) -> None:
     def contents(corpus: Corpus) -> str:
         frames = (
             f"the columns {some(corpus.columns)}"
@@ -111,7 +110,7 @@ def _check_alike(one: Corpus, other: Corpus) -> None:
 
     names = [set(map(column_key, corpus.columns)) for corpus in (one, other) if corpus.columns]
     if one.n_features != other.n_features or (len(names) == 2 and names[0] != names[1]):
-        advice = " Leave the odd ones out with --ignore-column." * (len(names) == 2)
+        advice = " Leave the odd ones out with --ignore-column." if len(names) == 2 else ""
         raise SeqkernError(
             f"{one.title} holds {contents(one)}, but {other.title} holds {contents(other)}.{advice}"
         )
@@ -136,8 +135,8 @@ def _speakers(corpora: list[Corpus], names: list[str]) -> tuple[list[pd.Series],
         return speakers, []
     prefixes = {number: names[index] for index, number in reversed(family.items())}
     note = (
-        f"The speakers {some_sorted(clashing)} occur in more than one corpus, and are taken for different people. "
-        "If they are the same, list all the files in one manifest."
+        f"The {plural(corpora[0].unit)} {some_sorted(clashing)} occur in more than one corpus, and are taken for "
+        "different ones. If they are the same, list all the files in one manifest."
     )
     return [own.where(own == "", f"{prefixes[family[i]]}/" + own) for i, own in enumerate(speakers)], [note]
 

@@ -1,22 +1,21 @@
 """Labelling a stream as it comes, with a model of events or a model of clips."""
 
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.records import Array
-from seqkern.core.threads import blocks
-from seqkern.detection.clips import Found, Sounds, Windows
-from seqkern.detection.event_model import EventModel
-from seqkern.detection.proposing import Proposer
-from seqkern.detection.streams import Resampler, check_frame_rate
+from seqkern.core.messages import doing
+from seqkern.core.records import Array, Utterance
+from seqkern.core.threads import blocks, thread_map
+from seqkern.detection.cuts import Sounds, Windows
+from seqkern.detection.streams import Resampler, check_frame_rate, stream_of
 from seqkern.io.audio import waveforms
 from seqkern.io.limits import MAX_CHANNELS
-from seqkern.models.model import TrainedMethod
-from seqkern.models.model_files import load_model
-from seqkern.models.regressor import RegressionModel
+from seqkern.models.heads import Found
+from seqkern.models.model import ClipModel
+from seqkern.models.model_files import trained_model
 
 # A chunk is worked through in pieces of this many values, which bounds the memory.
 _PIECE = 2**20
@@ -61,9 +60,7 @@ class Detector:
         hop: float | None = None,
         reject: float | None = None,
     ) -> None:
-        self.model = model = load_model(model) if isinstance(model, str | Path) else model
-        if not isinstance(model, EventModel | TrainedMethod) or not hasattr(model, "about_"):
-            raise SeqkernError("Detecting needs a model from `seqkern train` or `seqkern.train`.")
+        self.model = model = trained_model(model)
         if hop is not None and window is None:
             raise SeqkernError("--hop is the step from one window to the next, so it needs --window.")
         if model.sample_rate_ and sample_rate is None:
@@ -72,19 +69,20 @@ class Detector:
             given: float = waveforms.checked_rate(sample_rate)
         else:
             check_frame_rate(sample_rate)
-            given = sample_rate or getattr(model, "rate_", 1.0)
+            given = sample_rate or (1.0 if isinstance(model, ClipModel) else model.rate_)
         rate = model.sample_rate_ or given
         self._given_rate, self._resample, self._count = given, Resampler(given, rate), 0
-        self._finder: Any
-        if isinstance(model, EventModel):
+        self._is_finished = False
+        self._finder: Callable[[Array, bool], list[Found]]
+        if not isinstance(model, ClipModel):
             if window is not None or reject is not None:
                 raise SeqkernError(
                     "--window and --reject are for a model of clips. This one has learned its own background."
                 )
-            self._finder = _Events(model, rate)
+            self._finder = model._finder(rate)
         elif window is not None:
             self._finder = Windows(model, rate, reject, window, window / 2 if hop is None else hop)
-        elif model.sample_rate_ and not isinstance(model, RegressionModel):
+        elif model.sample_rate_ and model.head_.gives_labels:
             self._finder = Sounds(model, rate, reject)
         else:
             raise SeqkernError(
@@ -125,11 +123,11 @@ class Detector:
             The events that were still open.
         """
         found = self._rounded(self._finder(self._resample(self._checked([]), True), True))
-        self._finder = None
+        self._is_finished = True
         return found
 
     def _checked(self, chunk: Any) -> Array:
-        if self._finder is None:
+        if self._is_finished:
             raise SeqkernError("This stream has been finished. Make a new Detector for the next.")
         given = np.asarray(chunk)
         values = given.astype(np.float32, copy=False)
@@ -150,17 +148,35 @@ class Detector:
         return [event for event in found if event["start"] < event["end"]]
 
 
-class _Events:
-    def __init__(self, model: EventModel, rate: float) -> None:
-        self._model, self._step = model, model.hop_ / rate
-        self._framer, self._proposer = model._framer(), Proposer(model.search_)
+def check_can_detect(model: Any, frame_rate: float | None = None, **settings: Any) -> None:
+    """Refuse a model or settings that no detector takes, before any data is read."""
+    Detector(model, model.sample_rate_ or frame_rate, **settings)
 
-    def __call__(self, values: Array, last: bool) -> list[Found]:
-        if not (proposals := self._proposer(self._framer(values, last), last)):
-            return []
-        return [
-            {"start": each.start * self._step, "end": each.stop * self._step}
-            | {"label": str(self._model.classes_[best - 1]), "probability": round(float(shares[best]), 4)}
-            for each, shares in zip(proposals, self._model._probabilities(proposals), strict=True)
-            if (best := shares.argmax())
-        ]
+
+def followed(
+    model: Any, stream: Iterable[tuple[Array, Any]], **settings: Any
+) -> Iterator[tuple[Detector, list[Found]]]:
+    """A detector, and what it finds in each of a recording's blocks and then at its end."""
+    detector = None
+    for block, rate in stream:
+        detector = detector or Detector(model, rate, **settings)
+        yield detector, detector.feed(block)
+    if detector:
+        yield detector, detector.finish()
+
+
+def events_in(
+    model: Any, records: list[Utterance], frame_rate: float | None, reject: float | None = None
+) -> list[list[Found]]:
+    """Each recording's events that have a label."""
+
+    def find(record: Utterance) -> list[Found]:
+        parts = followed(model, stream_of(record, frame_rate), reject=reject)
+        return [event for _, events in parts for event in events if event["label"] is not None]
+
+    found = []
+    with doing() as say:
+        for events in thread_map(find, records):
+            found.append(events)
+            say(f"Detecting: {len(found):,} of {len(records):,} recordings")
+    return found

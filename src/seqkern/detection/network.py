@@ -1,6 +1,7 @@
 """A perceptron that says, from a frame and its surroundings, which part of which event it lies in."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba import njit
@@ -8,6 +9,7 @@ from scipy.special import log_softmax
 
 from seqkern.core.records import Array
 from seqkern.core.threads import blocks, one_blas_thread, thread_map
+from seqkern.io.container import storable
 
 # Frames go through the network in chunks of this size, so that no result depends on how many came together.
 CHUNK = 16
@@ -20,25 +22,37 @@ _CHUNKS_A_TASK = 128
 _SHIFT, _TILT = 0.6, 0.2
 
 
-def fit_network(
-    frames: Array, limits: Array, targets: Array, worth: Array, shape: dict[str, Any], seed: int | None
-) -> dict[str, Any]:
-    """`shape` with `weights` and `biases`. `limits` has the first and last frame of each frame's recording.
+@storable
+@dataclass(frozen=True, eq=False)
+class Network:
+    """It sees the frames at `offsets` from the one in hand: if `levelled`, as shares of their loudest band."""
 
-    Target 0 is background. Frames are drawn by their `worth`, and half of them at most from the background.
+    offsets: Array
+    levelled: bool
+    n_outputs: int
+    weights: Sequence[Array] = ()
+    biases: Sequence[Array] = ()
+
+
+def fit_network(
+    frames: Array, limits: Array, targets: Array, weights: Array, shape: Network, seed: int | None
+) -> Network:
+    """`shape` with its layers fitted. `limits` has the first and last frame of each frame's recording.
+
+    Target 0 is background. Frames are drawn by their `weights`, and half of them at most from the background.
     """
     from sklearn.neural_network import MLPClassifier
 
-    rng, outputs = np.random.default_rng(seed), np.arange(shape["n_outputs"])
+    rng, outputs = np.random.default_rng(seed), np.arange(shape.n_outputs)
     perceptron = MLPClassifier(
         _HIDDEN, alpha=1e-2, batch_size=_BATCH, learning_rate_init=1.5e-3, random_state=seed
     )
-    is_background, chances, kept = targets == 0, worth.astype(float), []
+    is_background, chances, kept = targets == 0, weights.astype(float), []
     size, share = int(np.clip(len(frames), *_FRAMES_A_ROUND)), min(is_background.mean(), 0.5)
     for number in range(_N_ROUNDS):
         if number == _N_ROUNDS // 3 and is_background.mean() > 0.5:
             # Where events are rare, most of the background is easy, so the rest is drawn more often.
-            network = shape | {"weights": perceptron.coefs_, "biases": perceptron.intercepts_}
+            network = replace(shape, weights=perceptron.coefs_, biases=perceptron.intercepts_)
             for rows in np.array_split(np.flatnonzero(is_background), 1 + len(frames) // 50_000):
                 chances[rows] *= 1.02 - np.exp(log_posteriors(network, frames, rows, limits[rows])[:, 0])
         sides = [
@@ -52,8 +66,8 @@ def fit_network(
                 if len(own)
             ]
         )
-        inputs = _inputs(frames, rows, limits[rows], shape["offsets"], shape["levelled"])
-        if shape["levelled"]:
+        inputs = _inputs(frames, rows, limits[rows], shape.offsets, shape.levelled)
+        if shape.levelled:
             inputs = _warped(inputs.reshape(len(rows), -1, frames.shape[1]), rng)
         inputs += np.float32(0.15) * rng.standard_normal(inputs.shape, np.float32)
         with one_blas_thread():
@@ -61,7 +75,7 @@ def fit_network(
         kept.append([layer.copy() for layer in perceptron.coefs_ + perceptron.intercepts_])
     # The mean of the last rounds is steadier than any one of them.
     layers = [np.mean(versions, axis=0) for versions in zip(*kept[-_N_AVERAGED:], strict=True)]
-    return shape | {"weights": layers[: len(layers) // 2], "biases": layers[len(layers) // 2 :]}
+    return replace(shape, weights=layers[: len(layers) // 2], biases=layers[len(layers) // 2 :])
 
 
 def _warped(spectra: Array, rng: np.random.Generator) -> Array:
@@ -78,13 +92,13 @@ def _warped(spectra: Array, rng: np.random.Generator) -> Array:
     return spectra.reshape(len(spectra), -1)
 
 
-def log_posteriors(network: dict[str, Any], frames: Array, rows: Array, limits: Array) -> Array:
+def log_posteriors(network: Network, frames: Array, rows: Array, limits: Array) -> Array:
     """`(len(rows), n_outputs)`, for those rows of `frames`."""
 
     def forward(some: slice) -> Array:
-        inputs = _inputs(frames, rows[some], limits[some], network["offsets"], network["levelled"])
+        inputs = _inputs(frames, rows[some], limits[some], network.offsets, network.levelled)
         values = np.pad(inputs, ((0, -len(inputs) % CHUNK), (0, 0))).reshape(-1, CHUNK, inputs.shape[1])
-        for number, (weights, biases) in enumerate(zip(network["weights"], network["biases"], strict=True)):
+        for number, (weights, biases) in enumerate(zip(network.weights, network.biases, strict=True)):
             values = (np.maximum(values, 0, out=values) if number else values) @ weights
             values += biases
         return log_softmax(values.reshape(-1, values.shape[2])[: len(inputs)], axis=1)

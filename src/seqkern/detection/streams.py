@@ -1,18 +1,25 @@
 """Streams to frames. However a stream is cut into blocks, its frames are the same."""
 
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
+import scipy.fft
 import soxr
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.records import Array
+from seqkern.core.records import Array, Utterance
+from seqkern.detection.network import RANGE
+from seqkern.features.scaling import Standardize
 from seqkern.features.spectra import band_powers, log_power, mel_filters
+from seqkern.io.audio.waveforms import blocks_of
+from seqkern.io.container import storable
 
 _LOW_HZ, _HIGH_SHARE = 40.0, 0.47
+_N_BANDS, _N_CEPSTRA = 40, 20
 
 
-class Tape:
+class StreamBuffer:
     """Rows that are addressed by their place in the whole stream. Those before `first` have been let go."""
 
     def __init__(self) -> None:
@@ -54,34 +61,63 @@ class MelFrames:
     def __init__(self, sample_rate: int, hop: int, n_bands: int) -> None:
         self.hop, self.window = hop, round(2.5 * hop)
         self._filters = mel_filters(sample_rate, self.window, n_bands, _LOW_HZ, _HIGH_SHARE * sample_rate)
-        self._samples, self._count = Tape(), 0
+        self._samples, self._count = StreamBuffer(), 0
 
     def __call__(self, samples: Array, last: bool) -> Array:
-        tape, lead = self._samples, (self.window - self.hop) // 2
-        tape.append(samples)
-        ready = -(-tape.end // self.hop) if last else (tape.end + lead - self.window) // self.hop + 1
-        if ready <= self._count or (tape.end < self.window and not last):
+        buffer, lead = self._samples, (self.window - self.hop) // 2
+        buffer.append(samples)
+        ready = -(-buffer.end // self.hop) if last else (buffer.end + lead - self.window) // self.hop + 1
+        if ready <= self._count or (buffer.end < self.window and not last):
             return np.empty((0, self._filters.shape[1]), np.float32)
         # At either end, the window stops at the edge.
-        starts = (np.arange(self._count, ready) * self.hop - lead).clip(0, max(tape.end - self.window, 0))
-        powers = band_powers(tape.rows, starts - tape.first, self.window, self._filters)
+        starts = (np.arange(self._count, ready) * self.hop - lead).clip(0, max(buffer.end - self.window, 0))
+        powers = band_powers(buffer.rows, starts - buffer.first, self.window, self._filters)
         self._count = ready
-        tape.forget_before(int(starts[-1]) - 1)
+        buffer.forget_before(int(starts[-1]) - 1)
         return log_power(powers)
 
 
 class PooledFrames:
     """A series, standardised, as the mean and the deviation of every `hop` frames."""
 
-    def __init__(self, hop: int, scaling: Any) -> None:
-        self.hop, self._scaling, self._series = hop, scaling, Tape()
+    def __init__(self, hop: int, scaling: Standardize) -> None:
+        self.hop, self._scaling, self._series = hop, scaling, StreamBuffer()
 
     def __call__(self, frames: Array, last: bool) -> Array:
-        tape = self._series
-        tape.append(self._scaling.transform([frames])[0] if len(frames) else frames)
-        count = -(-len(tape.rows) // self.hop) if last else len(tape.rows) // self.hop
+        buffer = self._series
+        buffer.append(self._scaling.transform([frames])[0] if len(frames) else frames)
+        count = -(-len(buffer.rows) // self.hop) if last else len(buffer.rows) // self.hop
         if count == 0:
             return np.empty((0, len(self._scaling.mean_) * (1 + (self.hop > 1))), np.float32)
-        steps = tape.rows[np.arange(count * self.hop).clip(max=len(tape.rows) - 1).reshape(count, -1)]
-        tape.forget_before(tape.first + count * self.hop)
-        return np.hstack([steps.mean(axis=1), *[steps.std(axis=1)] * (self.hop > 1)], dtype=np.float32)
+        steps = buffer.rows[np.arange(count * self.hop).clip(max=len(buffer.rows) - 1).reshape(count, -1)]
+        buffer.forget_before(buffer.first + count * self.hop)
+        return np.hstack([steps.mean(axis=1), steps.std(axis=1)][: 1 + (self.hop > 1)], dtype=np.float32)
+
+
+@storable
+@dataclass(frozen=True, eq=False)
+class StreamFraming:
+    """How a model of events frames a stream of `rate` samples or frames a second. A series has a `scaling`."""
+
+    sample_rate: int | None
+    rate: float
+    hop: int
+    scaling: Standardize | None
+
+    def framer(self) -> MelFrames | PooledFrames:
+        return (
+            PooledFrames(self.hop, self.scaling)
+            if self.scaling
+            else MelFrames(round(self.rate), self.hop, _N_BANDS)
+        )
+
+    def cut(self, frames: Array) -> Utterance:
+        """An event's frames as its labeller sees them: for audio, cepstra that its level doesn't change."""
+        if self.sample_rate:
+            frames = scipy.fft.dct(np.maximum(frames - frames.max(), -RANGE), norm="ortho")[:, :_N_CEPSTRA]
+        return Utterance(frames, kind="frames")
+
+
+def stream_of(record: Utterance, frame_rate: float | None) -> Iterable[tuple[Array, float]]:
+    """A long recording's samples or frames, a block at a time, each with their rate."""
+    return blocks_of(record.audio) if record.audio else [(record.data, frame_rate or 1.0)]

@@ -1,19 +1,35 @@
 """Viterbi's search for where events start and end, which decides each frame a fixed time after it has come."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
 
 from seqkern.core.records import Array
 from seqkern.detection.network import CHUNK
+from seqkern.io.container import storable
 
 N_PARTS = 4
 BACKGROUND, INSIDE, ONSET = 0, 1, 2
 _MOST_STATES_A_PART = 4
 
 
-def event_graph(lengths: list[Array], gaps: Array) -> dict[str, Any]:
+@storable
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Each state's output of the network, and the log-probabilities that it `stays`, `leaves` or is an event's entry.
+
+    `after` has those of a pause after an event, and of another event at once.
+    """
+
+    outputs: Array
+    stays: Array
+    leaves: Array
+    entries: Array
+    after: Array
+
+
+def event_graph(lengths: list[Array], gaps: Array) -> Graph:
     """States and their log-probabilities, from each class's `lengths` and the `gaps` after events, in frames.
 
     State 0 is the background. A class is a chain of `N_PARTS` parts, each of as many states as it has frames at
@@ -30,16 +46,16 @@ def event_graph(lengths: list[Array], gaps: Array) -> dict[str, Any]:
         entries += [len(own) / total] + [0.0] * (N_PARTS * least - 1)
     touching = (np.sum(gaps <= 1) + 1) / (len(gaps) + 2)
     with np.errstate(divide="ignore"):
-        logs = {"stays": np.log(stays), "leaves": np.log1p(-np.array(stays)), "entries": np.log(entries)}
-    return logs | {"outputs": np.array(outputs), "after": np.log([1 - touching, touching])}
+        logs = np.log(stays), np.log1p(-np.array(stays)), np.log(entries)
+    return Graph(np.array(outputs), *logs, np.log([1 - touching, touching]))
 
 
 class Decoder:
     """Fed whole chunks of scores, and at last any number, it says of each frame whether it is in an event."""
 
-    def __init__(self, graph: dict[str, Any], lag: int) -> None:
-        self._graph = [graph[name] for name in ("outputs", "stays", "leaves", "entries", "after")]
-        self._best = np.full(len(graph["outputs"]), -np.inf)
+    def __init__(self, graph: Graph, lag: int) -> None:
+        self._graph = graph.outputs, graph.stays, graph.leaves, graph.entries, graph.after
+        self._best = np.full(len(graph.outputs), -np.inf)
         self._best[0] = 0
         self._lag, self._pointers = lag, np.zeros((lag + 2 * CHUNK, len(self._best)), np.int32)
         self._seen = self.decided = 0

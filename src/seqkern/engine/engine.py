@@ -1,25 +1,26 @@
 """The one loop that fits steps on folds. The command, Python, the workflow, searches and calibration all use it."""
 
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import groupby
-from typing import Any, TypeAlias
+from typing import Any, Protocol, Self, TypeAlias, runtime_checkable
 
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 
+from seqkern.core.base import strata_for
 from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import Fold, inner_folds
 from seqkern.core.messages import doing
 from seqkern.core.records import Array, Utterance, anonymous, identified, take
-from seqkern.core.tasks import task_of
+from seqkern.corpus.corpus import Corpus
+from seqkern.corpus.duplicates import fold_ties
 from seqkern.engine.nodes import INNER_FOLDS, Node, Stage
-from seqkern.engine.outcomes import ScoreTable
+from seqkern.engine.outcomes import Explanation, HeldOut, Outcome, ScoreTable
 from seqkern.features.base import BaseFrontEnd
-from seqkern.io.audio import waveforms
 from seqkern.io.store import Store, pack_records, unpack_records
 from seqkern.methods.adapters import notes_of, scores_of
 from seqkern.methods.steps import build_step
@@ -30,6 +31,24 @@ Seconds: TypeAlias = dict[str, float]
 _Starting: TypeAlias = Callable[[Node, int], object]
 # With this many training sequences, one inner fold is enough.
 _MANY = 2500
+
+
+@runtime_checkable
+class ClosedForm(Protocol):
+    """A last step that gives its held-out scores, and explains itself, without being fitted again."""
+
+    def fit_and_study(self, X: Any, y: Any, test: Any) -> dict[str, Any]: ...
+
+
+@runtime_checkable
+class Resumable(Protocol):
+    """A step that can go on from where a fit with fewer iterations ended."""
+
+    max_iter: int
+
+    def fit(self, X: Any, y: Any) -> Any: ...
+
+    def continue_fit(self, X: Any, y: Any) -> Any: ...
 
 
 @dataclass
@@ -45,7 +64,7 @@ class Output:
     seconds: Seconds
     notes: list[str] = field(default_factory=list)
     estimator: Any = None
-    outcome: dict[str, Any] | None = None
+    outcome: Outcome | None = None
 
 
 @dataclass(frozen=True)
@@ -85,10 +104,24 @@ class Engine:
     ) -> None:
         self.records, self.labels, self.folds, self.cache = records, labels, list(folds), cache
         trained = np.unique(np.concatenate([train for train, _ in folds])) if folds else slice(None)
-        self._context = {"sample_rate": sample_rate, "random_state": seed} | _baseline(labels[trained])
+        self._context: dict[str, Any] = {
+            "sample_rate": sample_rate,
+            "random_state": seed,
+            "targets": labels[trained],
+        }
         self._held: dict[tuple[str, int | None], Output] = {}
         self._resumable: dict[str, Any] = {}
-        self._fold_rates: dict[tuple[str, int], int] = {}
+        self._is_one_split = len(self.folds) == 1
+        self._own_front_ends: dict[tuple[str, int], bool] = {}
+
+    @classmethod
+    def of(cls, corpus: Corpus, folds: Sequence[Fold], seed: int | None, cache: Cache | None = None) -> Self:
+        records = corpus.utterances()
+        for train, _ in folds if len(folds) == 1 else []:
+            # The test side could otherwise change which training sequences are tied.
+            for row, tie in zip(train, fold_ties(corpus.subset(train).table), strict=True):
+                records[row] = replace(records[row], tie=tie)
+        return cls(records, corpus.labels, folds, sample_rate=corpus.sample_rate, seed=seed, cache=cache)
 
     def run(
         self, nodes: Iterable[Node], shard: int = 0, n_shards: int = 1, starting: _Starting | None = None
@@ -104,14 +137,16 @@ class Engine:
                             starting(node, fold)
                         yield node, fold, self.output(node, fold)
 
-    def scores(self, nodes: Sequence[Node], starting: _Starting | None = None) -> list[ScoreTable]:
-        """The held-out scores of each classifier's node."""
+    def outcomes(self, nodes: Sequence[Node], starting: _Starting | None = None) -> list[list[Outcome]]:
+        """What each last node gave in each fold."""
         outcomes: dict[str, list[Any]] = {node.key: [] for node in nodes}
         for node, _, output in self.run({node.key: node for node in nodes}.values(), starting=starting):
-            outcomes[node.key].append(
-                (output.outcome or {}) | {"seconds": output.seconds, "notes": output.notes}
-            )
-        return [ScoreTable.of(outcomes[node.key]) for node in nodes]
+            outcomes[node.key].append(output.outcome)
+        return [outcomes[node.key] for node in nodes]
+
+    def scores(self, nodes: Sequence[Node]) -> list[ScoreTable]:
+        """The same as one table a node, for those that give scores."""
+        return list(map(ScoreTable.of, self.outcomes(nodes)))
 
     def fit(self, node: Node) -> Pipeline:
         """The steps up to `node`, fitted on every record. Only an engine without a cache still holds them all."""
@@ -124,12 +159,17 @@ class Engine:
         steps = [(n.step.name, self.output(n, fold).estimator) for n in node.lineage]
         return Pipeline([step for step, each in zip(steps, node.lineage, strict=True) if not each.only_fits])
 
-    def on_folds(self, folds: Sequence[Fold], node: Node) -> "Engine":
-        """An engine for other folds, which stores nothing, and starts from what the node's folds here share."""
+    def on_folds(self, folds: Sequence[Fold], node: Node, within: int | None = None) -> "Engine":
+        """An engine for other folds, which stores nothing, and starts from what the node's folds here share.
+
+        For folds `within` one fold's training side, it starts from no more than that side.
+        """
         other = copy(self)
-        other.folds, other.cache, other._fold_rates = list(folds), None, {}
-        shared = [each for each in node.lineage if not each.per_fold][-1:]
-        other._held = {(each.key, None): self._whole(each) for each in shared}
+        other.folds, other.cache, other._held = list(folds), None, {}
+        other._is_one_split, other._own_front_ends = False, {}
+        for shared in [each for each in node.lineage if not each.per_fold][-1:]:
+            whole = self._whole(shared) if within is None else self.output(shared, within)
+            other._held[shared.key, None] = replace(whole, train=anonymous(whole.train), test=[])
         return other
 
     def output(self, node: Node | None, fold: int) -> Output:
@@ -137,11 +177,11 @@ class Engine:
         if node and node.per_fold:
             return self._hold(node, fold, lambda: self._fold_output(node, fold))
         whole, (train_rows, test_rows) = self._whole(node), self.folds[fold]
-        if node and self._needs_another_band(node, whole, fold):
+        if node and self._needs_own_front_end(node.lineage[0], whole, fold):
             return self._hold(node, fold, lambda: self._fit_step(node, fold))
         trained = np.flatnonzero(np.isin(whole.rows, train_rows))
-        originals = np.unique(whole.rows, return_index=True)[1]
-        sides = [take(whole.train, trained), take(whole.train, originals[test_rows])]
+        # Rows are in order, each before its copies.
+        sides = [take(whole.train, trained), take(whole.train, whole.rows.searchsorted(test_rows))]
         if node and node.has_columns:
             sides = [[replace(record, data=record.data[trained]) for record in side] for side in sides]
         rows = whole.rows[trained]
@@ -198,20 +238,20 @@ class Engine:
             )
         return estimator.transform(X) if X else [], np.arange(len(X))
 
-    def _needs_another_band(self, node: Node, whole: Output, fold: int) -> bool:
-        """Whether the fold's training side alone would have led the front end to another rate than all did."""
-        shared = whole.train[0].framing.front_end
-        if (
-            node.parent
-            or not getattr(shared, "widen", False)
-            or (shared.lowest_rate_ or 0) <= waveforms.DEFAULT_RATE
-        ):
+    def _needs_own_front_end(self, first: Node, whole: Output, fold: int) -> bool:
+        """Whether the fold's training side alone would have been analysed otherwise than all the data was."""
+        shared, train_rows = whole.train[0].framing.front_end, self.folds[fold][0]
+        if not isinstance(shared, BaseFrontEnd) or len(train_rows) == len(self.records):
+            return False
+        if not (self._is_one_split or shared.chooses_band):
             return False
         # Choosing a band decodes recordings, and every method that shares the front end asks.
-        if (node.key, fold) not in self._fold_rates:
-            own = build_step(node.step, self._context).fit(take(self.records, self.folds[fold][0]))
-            self._fold_rates[node.key, fold] = own.sample_rate_
-        return self._fold_rates[node.key, fold] != shared.sample_rate_
+        if (first.key, fold) not in self._own_front_ends:
+            own = build_step(first.step, self._context).fit(take(self.records, train_rows))
+            self._own_front_ends[first.key, fold] = isinstance(own, BaseFrontEnd) and (
+                own.band_ != shared.band_ or (self._is_one_split and own.copy_every_ != shared.copy_every_)
+            )
+        return self._own_front_ends[first.key, fold]
 
     def _hold(self, node: Node, fold: int | None, make: Callable[[], Output]) -> Output:
         """The output from memory, or from `make` once everything that doesn't lead to it has been let go."""
@@ -235,43 +275,57 @@ class Engine:
             return self._step_output(node, fold, source)
 
     def _step_output(self, node: Node, fold: int, source: Output) -> Output:
-        y, started = self.labels[source.rows], time.perf_counter()
-        estimator, study = self._fitted(node, source, y)
+        y, started, found = self.labels[source.rows], time.perf_counter(), {}
+        estimator = build_step(node.step, self._context, classifies=node.stage == "train")
+        if node.n_inner and isinstance(estimator, ClosedForm):
+            found = estimator.fit_and_study(source.train, y, source.test)
+        else:
+            estimator = self._resumed(node, estimator, source.train, y)
         made = Output([], source.rows, [], {}, [*source.notes, *notes_of(estimator)], estimator)
-        if node.stage != "train" and not node.only_fits:
-            made.train, origins = self._transformed(node, estimator, source.train)
-            made.rows, made.test = (
-                source.rows[origins],
-                estimator.transform(source.test) if source.test else [],
-            )
-        elif node.stage == "train":
-            made.outcome = _outcome(estimator, source, y) | {
-                "rows": self.folds[fold][1],
-                "n_folds": len(self.folds),
-            }
+        if node.stage != "train":
+            if not node.only_fits:
+                made.train, origins = self._transformed(node, estimator, source.train)
+                made.rows = source.rows[origins]
+                made.test = estimator.transform(source.test) if source.test else []
+            return replace(made, seconds=_spent(source.seconds, node, started))
+        outputs: Any = scores_of(estimator, source.test) if source.test else []
+        example = source.train[0]
         made.seconds = _spent(source.seconds, node, started)
-        if node.n_inner and made.outcome:
-            if inner := study.pop("inner", None):
-                inner |= {"rows": source.rows[inner["rows"]], "classes": made.outcome["classes"]}
-            made.outcome["study"] = study | {"inner": inner or self._inner_scores(node, fold)}
+        classes = np.unique(y) if is_classifier(estimator) else None
+        if inner := found.pop("inner", None):
+            held_out: HeldOut | None = HeldOut(source.rows[inner["rows"]], inner["scores"], classes)
+        else:
+            held_out = self._held_out(node, fold, estimator) if node.n_inner else None
+        made.outcome = Outcome(
+            rows=self.folds[fold][1],
+            outputs=outputs,
+            classes=classes,
+            n_folds=len(self.folds),
+            chosen=choices_of(estimator),
+            dimension=len(example.data) if example.kind == "vector" else None,
+            seconds=made.seconds,
+            notes=made.notes,
+            held_out=held_out,
+            explanation=Explanation(**found),
+        )
         return made
 
-    def _inner_scores(self, node: Node, fold: int) -> dict[str, Array] | None:
-        """Held-out scores of a fold's training rows, from every step that learns, fitted again on the others."""
+    def _held_out(self, node: Node, fold: int, last_step: Any) -> HeldOut | None:
+        """Scores of a fold's training rows, from every step that learns, fitted again on the other rows."""
         rows = self.folds[fold][0]
-        strata = task_of(self.labels).strata(self.labels[rows])
+        strata = strata_for(last_step, self.labels[rows])
         parts = inner_folds(
             strata, take(self.records, rows), max(node.n_inner, INNER_FOLDS), self._context["random_state"]
         )
         if not parts:
             return None
         chosen = parts[: node.n_inner if len(rows) < _MANY else 1]
-        inner = self.on_folds([(rows[train], rows[test]) for train, test in chosen], node)
+        inner = self.on_folds([(rows[train], rows[test]) for train, test in chosen], node, fold)
         try:
-            [held_out] = inner.scores([node.with_inner_folds(0)])
+            [table] = inner.scores([node.with_inner_folds(0)])
         except SeqkernError:  # What can be fitted on all the rows may need more than a part has.
             return None
-        return {"rows": held_out.rows, "scores": held_out.scores, "classes": held_out.classes}
+        return HeldOut(table.rows, table.scores, table.classes)
 
     def _quantise(self, node: Node, fold: int) -> Output:
         fitted = self.output(node.parent, fold)
@@ -283,17 +337,10 @@ class Engine:
         train, test = codebook.transform(source.train), codebook.transform(source.test) if source.test else []
         return Output(train, source.rows, test, _spent(fitted.seconds, node, started), fitted.notes, codebook)
 
-    def _fitted(self, node: Node, source: Output, y: Array) -> tuple[Any, dict[str, Any]]:
-        """The fitted step, and what it could find out while fitting."""
-        estimator = build_step(node.step, self._context, classifies=node.stage == "train")
-        if node.n_inner and hasattr(estimator, "fit_and_study"):
-            return estimator, estimator.fit_and_study(source.train, y, source.test)
-        return self._resumed(node, estimator, source.train, y), {}
-
     def _resumed(self, node: Node, estimator: Any, X: list[Utterance], y: Array) -> Any:
         """Fit, or go on from an estimator of this fold that differs only by fewer iterations."""
         step = node.step
-        if not hasattr(estimator, "continue_fit") or "max_iter" not in step.params:
+        if "max_iter" not in step.params or not isinstance(estimator, Resumable):
             return estimator.fit(X, y)
         kind = repr(
             [node.parent and node.parent.key, step.use, sorted((step.params | {"max_iter": 0}).items())]
@@ -341,23 +388,6 @@ def _spent(before: Seconds, node: Node, started: float) -> Seconds:
     return before | {stage: before.get(stage, 0.0) + time.perf_counter() - started}
 
 
-def _baseline(labels: Array) -> dict[str, Any]:
-    """What `Chance` and `MeanValue` are told, so that they answer the same in every fold."""
-    if labels.ndim == 2:
-        return {"target_means": labels.mean(axis=0).tolist()}
-    return {"class_counts": dict(Counter(labels.astype(str).tolist()))}
-
-
-def _outcome(classifier: Any, source: Output, y: Array) -> dict[str, Any]:
-    """The test side's scores, and what training chose."""
-    classes, example = np.unique(y) if y.ndim == 1 else np.arange(y.shape[1]), source.train[0]
-    chosen = dict(getattr(classifier, "chosen_", {}))
-    if hasattr(classifier, "components_kept_"):
-        chosen["components kept"] = dict(zip(map(str, classes), classifier.components_kept_, strict=True))
-    dimension = len(example.data) if example.kind == "vector" else None
-    return {
-        "classes": classes,
-        "scores": scores_of(classifier, source.test) if source.test else np.empty((0, len(classes))),
-        "chosen": chosen,
-        "dimension": dimension,
-    }
+def choices_of(fitted: Any) -> dict[str, Any]:
+    """The settings that a step chose while it was fitted. Only those that choose any have a `chosen_`."""
+    return dict(vars(fitted).get("chosen_", {}))

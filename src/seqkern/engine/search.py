@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from seqkern.core.base import SequenceClassifier
-from seqkern.core.folds import inner_folds
+from seqkern.core.folds import inner_folds, sequence_weights
 from seqkern.core.parameters import Count, Seed
 from seqkern.core.protocols import Metric
 from seqkern.core.records import Array, Sequences, records_of
-from seqkern.core.tasks import Classification
 from seqkern.engine.engine import Engine
 from seqkern.engine.nodes import last_node
 from seqkern.methods.adapters import notes_of, scores_of
@@ -70,21 +69,18 @@ class Search(SequenceClassifier):
 
     @property
     def notes(self) -> list[str]:
-        return notes_of(self.pipeline_) if hasattr(self, "pipeline_") else []
+        return notes_of(self.pipeline_) if "pipeline_" in vars(self) else []
 
     def _fit(self, X: Sequences, targets: Array) -> None:
-        task, records, labels = Classification(self.metric), records_of(X), self.classes_[targets]
+        records, labels = records_of(X), self.classes_[targets]
         chains = candidates([Step(**step) for step in self.steps], self.grid)
         nodes = [last_node(declare(chain)) for chain in chains]
-        folds = inner_folds(task.strata(labels), records, self.n_folds, self._seed)
+        folds = inner_folds(labels, records, self.n_folds, self._seed)
         engine = Engine(records, labels, folds, sample_rate=self.sample_rate, seed=self._seed)
-        weights = task.weights(labels)
-        merits = (
-            [weights[t.rows] @ task.merits(t.answers, labels[t.rows]) for t in engine.scores(nodes)]
-            if folds
-            else [0]
-        )
-        best = int(np.round(merits, 9).argmax())
+        weights = sequence_weights(labels, self.metric == "uar")
+        tables = engine.scores(nodes) if folds else []
+        scores = [weights[table.rows] @ (table.answers == labels[table.rows]) for table in tables]
+        best = int(np.round(scores or [0], 9).argmax())
         self.chosen_ = {
             f"{step.name}.{name}": step.params[name]
             for step in chains[best]

@@ -1,8 +1,9 @@
 """The one serialiser, for stage files and model files: a zip of JSON and .npy, with no pickle.
 
 `content.json` holds the format's version and a tree. In the tree, every JSON object has one key that says what
-it stands for: `array` (a member of the zip), `dict`, `sparse`, `pipeline` or `estimator` (a name from the
-registry, with parameters and fitted attributes). From format 2 on, `checksum` covers the tree and the arrays.
+it stands for: `array` (a member of the zip), `dict`, `sparse`, `pipeline`, `record` (a storable dataclass) or
+`estimator` (a name from the registry, with parameters and fitted attributes).
+From format 2 on, `checksum` covers the tree and the arrays.
 """
 
 import hashlib
@@ -10,24 +11,37 @@ import json
 import os
 import re
 import zipfile
-from functools import cache, partial
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from seqkern.core import registry
 from seqkern.core.errors import SeqkernError
 from seqkern.core.parameters import check_parameters, plain
+from seqkern.core.registry import Class
 from seqkern.io.files import atomic
-from seqkern.models.migrations import from_format_1, from_format_2
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MAX_UNPACKED_BYTES = 8 * 2**30
 MAX_TREE_BYTES = 64 * 2**20
 
 _TREE, _CHECKSUM = "content.json", "checksum"
 _FITTED = re.compile(r"[a-zA-Z]\w*_")
+
+# Changes the parameters and the fitted attributes of an estimator, of that format and name, in place.
+Migration: TypeAlias = Callable[[int, str, dict[str, Any], dict[str, Any]], None]
+# The dataclasses that a file may hold. Each is known once the module of the estimator that holds it is imported.
+RECORDS: dict[str, type] = {}
+
+
+def storable(record: Class) -> Class:
+    """Let files hold this dataclass. Its name and its fields' names then belong to the format."""
+    RECORDS[record.__name__] = record
+    return record
 
 
 def save(value: Any, path: Path) -> None:
@@ -42,7 +56,7 @@ def save(value: Any, path: Path) -> None:
         archive.writestr(zipfile.ZipInfo(_CHECKSUM), _checksum(archive))
 
 
-def load(path: Path, *, limit: float = MAX_UNPACKED_BYTES) -> Any:
+def load(path: Path, *, limit: float = MAX_UNPACKED_BYTES, migrate: Migration | None = None) -> Any:
     if not path.is_file():
         raise SeqkernError(f"{path}: no such file.")
     try:
@@ -66,7 +80,7 @@ def load(path: Path, *, limit: float = MAX_UNPACKED_BYTES) -> Any:
                         raise ValueError("an array is longer than its header says")
                     return array
 
-            content = _decode(tree["content"], read_array, tree["version"])
+            content = _Reader(read_array, tree["version"], migrate).decode(tree["content"])
             sealed = tree["version"] > 1 or _CHECKSUM in archive.namelist()
             if sealed and archive.read(_CHECKSUM) != _checksum(archive):
                 raise SeqkernError("it was edited after it was saved. Restore it, or train the model again.")
@@ -116,6 +130,9 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         return [_encode(item, arrays) for item in value]
     if isinstance(value, dict):
         return {"dict": {key: _encode(item, arrays) for key, item in value.items()}}
+    if RECORDS.get(type(value).__name__) is type(value):
+        own = vars(value)
+        return {"record": _encode([type(value).__name__, own], arrays)}
     if getattr(value, "format", None) == "csr":
         return {"sparse": _encode([value.data, value.indices, value.indptr, value.shape], arrays)}
     if type(value).__name__ in ("Pipeline", "MethodPipeline"):
@@ -130,22 +147,46 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     )
 
 
-def _decode(node: Any, read_array: Any, version: int) -> Any:
-    if isinstance(node, list):
-        return [_decode(item, read_array, version) for item in node]
-    if not isinstance(node, dict):
-        return node
-    ((kind, body),) = node.items()
-    if kind == "array":
-        return read_array(int(body))
-    if kind == "dict":
-        return {key: _decode(item, read_array, version) for key, item in body.items()}
-    builders: dict[str, Any] = {
-        "sparse": _sparse,
-        "pipeline": _pipeline,
-        "estimator": partial(_estimator, version),
-    }
-    return builders[kind](*_decode(body, read_array, version))
+@dataclass(frozen=True)
+class _Reader:
+    read_array: Callable[[int], np.ndarray]
+    version: int
+    migrate: Migration | None
+
+    def decode(self, node: Any) -> Any:
+        if isinstance(node, list):
+            return list(map(self.decode, node))
+        if not isinstance(node, dict):
+            return node
+        ((kind, body),) = node.items()
+        if kind == "array":
+            return self.read_array(int(body))
+        if kind == "dict":
+            return {key: self.decode(item) for key, item in body.items()}
+        if kind == "estimator":
+            return self._estimator(*body)
+        builders: dict[str, Any] = {"sparse": _sparse, "pipeline": _pipeline, "record": _record}
+        return builders[kind](*self.decode(body))
+
+    def _estimator(self, name: str, *stored: Any) -> Any:
+        kind = registry.load(name) if registry.locate(name) else None
+        if not (isinstance(kind, type) and hasattr(kind, "get_params")):
+            raise SeqkernError(
+                f"it holds a {name!r}, which this seqkern doesn't know. If that is a class of your own, import the "
+                "module that registers it first (--plugin MODULE). Otherwise upgrade seqkern."
+            )
+        params, fitted = map(self.decode, stored)
+        if self.migrate:
+            self.migrate(self.version, name, params, fitted)
+        estimator = kind(**params)
+        if self.version == 1:
+            check_parameters(estimator)
+        vars(estimator).update({key: value for key, value in fitted.items() if _FITTED.fullmatch(key)})
+        return estimator
+
+
+def _record(name: str, values: dict[str, Any]) -> Any:
+    return RECORDS[name](**values)
 
 
 def _sparse(data: Any, indices: Any, indptr: Any, shape: list[int]) -> Any:
@@ -160,21 +201,3 @@ def _pipeline(*steps: list[Any]) -> Any:
     from sklearn.pipeline import Pipeline
 
     return Pipeline([(name, step) for name, step in steps])
-
-
-def _estimator(version: int, name: str, params: dict[str, Any], fitted: dict[str, Any]) -> Any:
-    kind = registry.load(name) if registry.locate(name) else None
-    if not (isinstance(kind, type) and hasattr(kind, "get_params")):
-        raise SeqkernError(
-            f"it holds a {name!r}, which this seqkern doesn't know. If that is a class of your own, import the "
-            "module that registers it first (--plugin MODULE). Otherwise upgrade seqkern."
-        )
-    if version == 1:
-        from_format_1(name, params, fitted)
-    if version <= 2:
-        from_format_2(name, params, fitted)
-    estimator = kind(**params)
-    if version == 1:
-        check_parameters(estimator)
-    vars(estimator).update({key: value for key, value in fitted.items() if _FITTED.fullmatch(key)})
-    return estimator

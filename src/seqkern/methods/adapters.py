@@ -30,10 +30,8 @@ def adapt(estimator: Any, classifies: bool) -> Any:
 
 def scores_of(fitted: Any, X: Sequences) -> Array:
     """A column for each class or target, from one of our estimators or from a pipeline that ends in one."""
-    if isinstance(fitted, SequenceRegressor):
-        return fitted.predict(X).reshape(len(X), -1)
     if not isinstance(fitted, Pipeline):
-        return fitted.class_scores(X)
+        return fitted.outputs(X)
     for _, step in fitted.steps[:-1]:
         X = step.transform(X)
     return scores_of(fitted[-1], X)

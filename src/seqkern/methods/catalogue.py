@@ -16,9 +16,6 @@ from seqkern.core.messages import unknown
 from seqkern.core.schema import Strict
 
 DEFAULT_METHOD = "auto"
-# What `evaluate` shows when no method is named.
-DEFAULT_COMPARISON = [DEFAULT_METHOD, "gmm", "mean-svm", "chance"]
-DEFAULT_REGRESSIONS = [DEFAULT_METHOD, "mean-svm", "chance"]
 
 
 def with_exponents(value: Any) -> Any:

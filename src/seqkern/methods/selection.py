@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import yaml
 from sklearn.base import is_regressor
@@ -12,10 +12,9 @@ from seqkern.core import registry
 from seqkern.core.errors import SeqkernError, blaming
 from seqkern.core.messages import unknown
 from seqkern.core.parameters import plain
-from seqkern.core.protocols import Metric
 from seqkern.core.schema import Strict, validate
 from seqkern.methods.catalogue import GivenStep, Method, Step, find_method, module_of
-from seqkern.methods.steps import build_step, declared_chain, parameters_of, step_of, steps_of
+from seqkern.methods.steps import build_step, parameters_of, step_of, steps_of
 
 _COUNTERPARTS = {
     "KernelSumSVM": "KernelSumRidge",
@@ -36,37 +35,22 @@ def choose_methods(
     settings: Mapping[str, Any] | None = None,
     grid: Mapping[str, Any] | None = None,
     config: str | Path | None = None,
-    metric: Metric = "uar",
-    regress: bool = False,
+    recipe: Callable[[Method], Method] = lambda method: method,
 ) -> dict[str, Method]:
-    """The methods by name, as plain steps that have been checked. The arguments are those of `evaluate`."""
+    """The methods by name, as plain steps. Each is made to suit the task by `recipe`, and then gets its settings."""
     registry.search_working_folder()
-    if metric not in get_args(Metric):
-        raise SeqkernError(unknown("metric", metric, get_args(Metric)))
     own = (
         validate(MethodsFile, parse_yaml(Path(config).read_bytes(), config), str(config)).methods
         if config
         else {}
     )
     methods = {name: _find(method, own) for name, method in _named(asked, list(own) or default).items()}
-    for name in methods if regress else []:
+    for name, method in methods.items():
         with blaming(name):
-            methods[name] = for_numbers(methods[name])
+            methods[name] = recipe(method)
     for change, values in [(configure, settings), (_search, grid)]:
         for target, value in (values or {}).items():
             methods |= _apply(change, target, value, methods)
-    for name, method in methods.items():
-        with blaming(name):
-            methods[name] = for_accuracy(method) if metric == "accuracy" else method
-            declared_chain(methods[name])
-            if regresses(method) != regress:
-                raise SeqkernError(
-                    "It predicts classes, not numbers." if regress else "It predicts numbers: use --regress."
-                )
-            if regress and method.grid:
-                raise SeqkernError(
-                    "A grid can't be searched for numbers. Compare variants instead, with -m NAME=METHOD."
-                )
     return methods
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 from seqkern.core import registry
-from seqkern.core.base import SequenceEstimator
+from seqkern.core.base import LastStep, SequenceEstimator
 from seqkern.core.errors import SeqkernError
 from seqkern.core.keys import texts_in
 from seqkern.core.messages import unknown
@@ -26,10 +26,12 @@ def build_pipeline(steps: list[Step], context: Mapping[str, Any] | None = None) 
 
 
 def build_step(step: Step, context: Mapping[str, Any] | None = None, classifies: bool = False) -> Any:
-    """The step's estimator. It takes from `context` (sample rate, seed) what it has a parameter for."""
+    """The step's estimator. It takes from `context` the `sample_rate`, `random_state` and `targets` that it needs."""
     estimator = deepcopy(step.estimator) if isinstance(step, GivenStep) else _construct(step, context or {})
     if isinstance(estimator, SequenceEstimator) and type(estimator).__module__.startswith("seqkern."):
         check_parameters(estimator)
+    if classifies and isinstance(estimator, LastStep):
+        return estimator
     needs = "predict" if classifies else "transform"
     if not hasattr(estimator, "fit") or not hasattr(estimator, needs):
         raise SeqkernError(f"{step.use} must give an estimator with `fit` and `{needs}`.")
@@ -67,7 +69,13 @@ def _construct(step: Step, context: Mapping[str, Any]) -> Any:
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
         for name in step.params.keys() - accepted.keys():
             raise SeqkernError(f"Step {step.name!r}: {unknown('parameter', name, accepted)}")
-    inherited = {name: value for name, value in context.items() if name in accepted and value is not None}
+    inherited = {
+        name: context[name]
+        for name in ("sample_rate", "random_state")
+        if name in accepted and context.get(name) is not None
+    }
+    if "targets" in context and isinstance(factory, type) and issubclass(factory, SequenceEstimator):
+        inherited |= {name: find(context["targets"]) for name, find in factory.from_all_targets.items()}
     return factory(**inherited | step.params)
 
 
@@ -83,9 +91,29 @@ def declared_chain(method: Method, for_keys: bool = False, adapt: bool = False) 
     *steps, last = _with_search(method, for_keys)
     if not adapt:
         return [*steps, last]
-    inner = last.step if isinstance(last.step, GivenStep) else last.step.model_dump(exclude_defaults=True)
-    [wrapper] = declare([Step(name=last.step.name, use="Adapted").changed({"step": inner})])
-    return [*steps, last.model_copy(update={"step": wrapper.step, "modules": wrapper.modules + last.modules})]
+    return [
+        *steps,
+        enclosing(Step(name=last.step.name, use="Adapted").changed({"step": as_data(last.step)}), [last]),
+    ]
+
+
+def enclosing(outer: Step, inner: list[DeclaredStep]) -> DeclaredStep:
+    """A step that runs the `inner` ones, and so depends on all that they do."""
+    parts = [*declare([outer]), *inner]
+    needs = {
+        need: sorted({item for part in parts for item in dict(part)[need]})
+        for need in ("modules", "texts", "source_files")
+    }
+    return DeclaredStep(step=parts[0].step, **needs)
+
+
+def as_data(step: Step) -> Any:
+    """The step as another estimator's parameter, which a model file can hold unless it came as an object."""
+    return step if isinstance(step, GivenStep) else step.model_dump(exclude_defaults=True)
+
+
+def as_step(data: dict[str, Any] | Step) -> Step:
+    return data if isinstance(data, Step) else Step(**data)
 
 
 def _with_search(method: Method, for_keys: bool) -> list[DeclaredStep]:
@@ -97,17 +125,9 @@ def _with_search(method: Method, for_keys: bool) -> list[DeclaredStep]:
     searched = method.steps[first:]
     if any(isinstance(step, GivenStep) for step in searched):
         raise SeqkernError("A grid needs named steps. For an estimator object, use GridSearchCV.")
-    params = {"steps": [step.model_dump(exclude_defaults=True) for step in searched], "grid": method.grid}
-    [search] = declare([Step(name="search", use="Search").changed(params | method.search)])
-    parts = [
-        search,
-        *(each for chain in candidates(searched, method.grid) for each in declare(chain, for_keys)),
-    ]
-    needs = {
-        need: sorted({item for part in parts for item in getattr(part, need)})
-        for need in ("modules", "texts", "source_files")
-    }
-    return [*steps[:first], DeclaredStep(step=search.step, **needs)]
+    params = {"steps": list(map(as_data, searched)), "grid": method.grid} | method.search
+    tried = [each for chain in candidates(searched, method.grid) for each in declare(chain, for_keys)]
+    return [*steps[:first], enclosing(Step(name="search", use="Search").changed(params), tried)]
 
 
 def declare(steps: list[Step], for_keys: bool = False) -> list[DeclaredStep]:

@@ -1,6 +1,7 @@
 """Whether the label can be told from what shouldn't matter, in the same folds as the methods."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 import scipy.fft
 
 from seqkern.core.folds import Fold
-from seqkern.core.records import Array, Utterance
+from seqkern.core.records import Array, Recording, Utterance
 from seqkern.core.threads import thread_map
 from seqkern.corpus.corpus import GIVEN, Corpus
 from seqkern.io.audio import waveforms
@@ -25,7 +26,7 @@ _SIGNIFICANCE = 0.01
 _MOST_RECORDINGS, _MOST_CATEGORIES, _FEWEST_TESTED = 2000, 10, 8
 _SHRINKAGE = 0.01
 
-_FRAME_SECONDS, _MOST_FRAMES = 0.032, 1000
+_FRAME_SECONDS, _MOST_FRAMES, _MOST_SECONDS = 0.032, 1000, 120
 _BAND_EDGES_HZ = [0, 125, 250, 500, 1000, 2000, 4000, 8000]
 _QUIETEST_SHARE = 0.05
 # A recording has a background outside its sound if its quietest frames lie this many dB below its loudest.
@@ -34,9 +35,15 @@ PAUSE_DB = 15.0
 _BAND_END_DB = 50.0
 
 
-def check_confounds(corpus: Corpus, folds: list[Fold]) -> pd.DataFrame:
-    """One row for each cue, with the held-out `uar` that it gives alone for what it `tells` best."""
-    rows = np.sort(np.random.default_rng(0).permutation(len(corpus))[:_MOST_RECORDINGS])
+def check_confounds(corpus: Corpus, folds: list[Fold], asked: dict[str, Array]) -> pd.DataFrame:
+    """One row for each cue, with the held-out `uar` that it gives alone for what it `tells` best.
+
+    `asked` has each thing to tell, in words, with a label for each row of the corpus. An empty one leaves it out.
+    """
+    if not asked:
+        return pd.DataFrame(columns=COLUMNS)
+    labelled = np.flatnonzero(np.all([labels.astype(str) != "" for labels in asked.values()], axis=0))
+    rows = np.sort(np.random.default_rng(0).permutation(labelled)[:_MOST_RECORDINGS])
     sample = corpus.subset(rows)
     folds = [
         (np.flatnonzero(np.isin(rows, train)), np.flatnonzero(np.isin(rows, test))) for train, test in folds
@@ -47,8 +54,8 @@ def check_confounds(corpus: Corpus, folds: list[Fold]) -> pd.DataFrame:
     tested_rows = np.concatenate([test for _, test in folds])
     speakers = sample.table["speaker"].to_numpy()[tested_rows]
     questions = [
-        (tells, labels, pd.DataFrame({"speaker": speakers, "label": labels[tested_rows]}))
-        for tells, labels in _questions(sample)
+        (tells, labels[rows], pd.DataFrame({"speaker": speakers, "label": labels[rows][tested_rows]}))
+        for tells, labels in asked.items()
     ]
     lines = []
     for cue, values in _cues(sample):
@@ -77,21 +84,16 @@ def confound_notes(checked: pd.DataFrame) -> list[str]:
     return notes
 
 
-def _questions(corpus: Corpus) -> list[tuple[str, Array]]:
-    if not corpus.targets:
-        return [("the classes apart", corpus.labels)]
-    columns = zip(corpus.targets, corpus.labels.T, strict=True)
-    return [
-        (f"high from low {name}", own > (np.median(own) if np.median(own) < own.max() else own.min()))
-        for name, own in columns
-    ]
-
-
 def _cues(corpus: Corpus) -> Iterator[tuple[str, Array]]:
     """Each cue's name and values: a matrix of numbers, or a vector of categories."""
     table = corpus.table
     if corpus.sample_rate:
-        conditions = pd.DataFrame(thread_map(recording_conditions, corpus.sequences()))
+        conditions = pd.DataFrame(
+            thread_map(
+                lambda pair: recording_conditions(*pair),
+                list(zip(corpus.sequences(), corpus.seconds, strict=True)),
+            )
+        )
         # In a sound that never pauses, the background is the sound.
         if conditions["depth"].groupby(table["label"]).median().min() > PAUSE_DB:
             yield "the background outside the sound", np.vstack(conditions["background"])
@@ -171,8 +173,11 @@ def _beyond_chance(tested: pd.DataFrame, right: pd.Series, share: float, n_tests
     }
 
 
-def recording_conditions(record: Utterance) -> dict[str, Any]:
+def recording_conditions(record: Utterance, seconds: float) -> dict[str, Any]:
     """`background` has each band's quietest power and `depth` the whole's, in dB below the loudest frame."""
+    if isinstance(source := record.audio, Recording):  # which may last for hours
+        last = (source.start or 0) + _MOST_SECONDS
+        record = replace(record, audio=replace(source, end=last)) if seconds > _MOST_SECONDS else record
     sound = waveforms.sound_of(record)
     width = max(min(round(_FRAME_SECONDS * sound.sample_rate), len(sound.samples)), 1)
     frames = sound.samples[: len(sound.samples) // width * width].reshape(-1, width)
@@ -188,7 +193,7 @@ def recording_conditions(record: Utterance) -> dict[str, Any]:
     usual = np.median(
         spectrum[(hertz >= 300) & (hertz <= 3000)] if hertz[-1] > 600 and width > 32 else spectrum
     )
-    path = getattr(record.audio, "path", "")
+    path = source.path if isinstance(source, Recording) else ""
     return {
         "background": _decibels(np.quantile(bands, _QUIETEST_SHARE, axis=0)) - totals.max(),
         "depth": totals.max() - np.quantile(totals, _QUIETEST_SHARE),

@@ -9,9 +9,9 @@ from scipy.special import gammaincinv
 
 from seqkern.core.records import Array, Event
 from seqkern.metrics.intervals import SIGNIFICANCE, jackknife_reach, share_interval
-from seqkern.metrics.significance import interval_columns, units_of
+from seqkern.metrics.significance import interval_columns, sign_flip_p, units_of
 
-MEASURES = {
+EVENT_MEASURES = {
     "label_error": "Label error",
     "precision": "Precision",
     "recall": "Recall",
@@ -69,7 +69,7 @@ def edit_distance(first: Sequence[str], second: Sequence[str]) -> int:
 
 
 def event_row(counts: pd.DataFrame) -> dict[str, float]:
-    """The `MEASURES`, from a line of `event_counts` for each recording, with its `speaker` and `seconds`.
+    """The `EVENT_MEASURES`, from a line of `event_counts` for each recording, with its `speaker` and `seconds`.
 
     All but the false alarms are in per cent. Intervals are over speakers, or else recordings.
     """
@@ -84,10 +84,24 @@ def event_row(counts: pd.DataFrame) -> dict[str, float]:
     }
     row = {
         column: round(float(value), 2)
-        for name in MEASURES
+        for name in EVENT_MEASURES
         for column, value in zip(interval_columns(name), values[name], strict=True)
     }
     return row | {"n_true": int(true.sum()), "n_found": int(found.sum())}
+
+
+def f1_swapping_p(first: pd.DataFrame, second: pd.DataFrame) -> float:
+    """The two-sided p of two methods' difference in F1, from swapping their counts by speaker or recording."""
+    one, other = (
+        counts.groupby(units_of(counts["speaker"]))[["n_matched", "n_true", "n_found"]].sum().to_numpy(float)
+        for counts in (first, second)
+    )
+    middle = (one + other).sum(axis=0) / 2
+
+    def f1(sums: Array) -> Array:
+        return 2 * sums[:, 0] / np.maximum(sums[:, 1] + sums[:, 2], 1)
+
+    return sign_flip_p((one - other) / 2, lambda sums: f1(middle + sums) - f1(middle - sums))
 
 
 def _share(hits: Array, counts: Array) -> Array:

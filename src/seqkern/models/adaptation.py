@@ -25,7 +25,7 @@ from seqkern.engine.nodes import last_node
 from seqkern.engine.outcomes import ScoreTable
 from seqkern.methods.adapters import notes_of, scores_of
 from seqkern.methods.catalogue import Step
-from seqkern.methods.steps import declare
+from seqkern.methods.steps import as_step, declare
 
 _N_FOLDS = 3
 
@@ -63,7 +63,7 @@ class Adapted(SequenceClassifier):
 
     @property
     def notes(self) -> list[str]:
-        return notes_of(self.plain_) if hasattr(self, "plain_") else []
+        return notes_of(self.plain_) if "plain_" in vars(self) else []
 
     def _fit(self, X: Sequences, targets: Array) -> None:
         records, labels = records_of(X), self.classes_[targets]
@@ -92,7 +92,7 @@ class Adapted(SequenceClassifier):
         self, records: list[Utterance], labels: Array, folds: list[Fold]
     ) -> tuple[Any, ScoreTable | None]:
         """The classifier fitted on all the records, and its held-out scores."""
-        node = last_node(declare([self.step if isinstance(self.step, Step) else Step(**self.step)]))
+        node = last_node(declare([as_step(self.step)]))
         engine = Engine(records, labels, folds, sample_rate=None, seed=self._seed)
         held_out = engine.scores([node])[0] if folds else None
         return engine.fit(node), held_out

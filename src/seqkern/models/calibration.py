@@ -6,16 +6,18 @@ from typing import Self
 import numpy as np
 from scipy.special import log_softmax, softmax
 
+from seqkern.core.folds import sequence_weights
 from seqkern.core.records import Array
-from seqkern.core.tasks import Classification
 from seqkern.core.threads import one_blas_thread
-from seqkern.models.pools import Pools, for_sizes, singleness
+from seqkern.io.container import storable
+from seqkern.models.heads import Pools
 
 COVERAGE = 0.9
 # How strongly the log of the power, and the offsets, are drawn to 0, against a loss that is summed over sequences.
 _POWER_PULL, _OFFSET_PULL = 5.0, 3.0
 
 
+@storable
 @dataclass(frozen=True)
 class Calibration:
     """A class's log-odds against the best are `-(gap / temperature) ** power`, which keeps the classes' order.
@@ -30,15 +32,15 @@ class Calibration:
     offsets: list[float] | None = None
 
     @classmethod
-    def learn(cls, scores: Array, targets: Array, task: Classification, pools: Pools | None = None) -> Self:
+    def learn(cls, scores: Array, targets: Array, balanced: bool, pools: Pools | None = None) -> Self:
         """`targets` are columns of the held-out `scores`, and the same throughout a pool."""
-        single = fit_temperature(scores, targets, task)
+        single = fit_temperature(scores, targets, balanced)
         if pools is None or len(scores) == 0 or pools.sizes.max() == 1:
             return cls(single, single)
         means, targets = pools.mean(scores), targets[pools.firsts]
-        offsets = _fit_offsets(means, targets, task)
+        offsets = _fit_offsets(means, targets, balanced)
         return cls(
-            single, fit_temperature(means + offsets, targets, task), pools.usual_size, offsets.tolist()
+            single, fit_temperature(means + offsets, targets, balanced), pools.usual_size, offsets.tolist()
         )
 
     def moved(self, scores: Array, sizes: Array | None) -> Array:
@@ -60,6 +62,7 @@ class Calibration:
         return softmax(np.where(known, logits if trust is None else trust[:, None] * logits, -np.inf), axis=1)
 
 
+@storable
 @dataclass(frozen=True)
 class Intervals:
     """What to add to a prediction for the ends of its 90% interval, `(2, n_targets)`: for one sequence, and a pool."""
@@ -89,7 +92,7 @@ def error_range(errors: Array) -> Array:
     return np.array([np.minimum(low, 0), np.maximum(high, 0)])
 
 
-def _fit_offsets(scores: Array, targets: Array, task: Classification) -> Array:
+def _fit_offsets(scores: Array, targets: Array, balanced: bool) -> Array:
     """What to add to each class's scores, from a logistic regression with one slope and an intercept a class."""
     from scipy.optimize import minimize
 
@@ -98,7 +101,7 @@ def _fit_offsets(scores: Array, targets: Array, task: Classification) -> Array:
         return np.zeros(scores.shape[1])
     centred = scores[usable] - scores[usable].mean(axis=1, keepdims=True)
     wanted = np.eye(scores.shape[1])[targets[usable]]
-    scale, weights = centred.std() or 1.0, task.weights(targets[usable]) * usable.sum()
+    scale, weights = centred.std() or 1.0, sequence_weights(targets[usable], balanced) * usable.sum()
 
     def loss(values: Array) -> tuple[float, Array]:
         logits = np.exp(values[0]) * (centred / scale + values[1:])
@@ -114,7 +117,7 @@ def _fit_offsets(scores: Array, targets: Array, task: Classification) -> Array:
         return scale * minimize(loss, np.zeros(1 + scores.shape[1]), jac=True, method="L-BFGS-B").x[1:]
 
 
-def fit_temperature(scores: Array, targets: Array, task: Classification) -> list[float]:
+def fit_temperature(scores: Array, targets: Array, balanced: bool) -> list[float]:
     """The temperature and power with the least cross-entropy. A score of -inf marks a class that a fold lacked."""
     from scipy.optimize import minimize
 
@@ -122,7 +125,7 @@ def fit_temperature(scores: Array, targets: Array, task: Classification) -> list
     if not usable.any():
         return [1.0, 1.0]
     scores, targets = scores[usable].astype(np.float64), targets[usable]
-    known, weights = np.isfinite(scores), task.weights(targets)
+    known, weights = np.isfinite(scores), sequence_weights(targets, balanced)
     # As in Platt's scaling, the targets keep a little doubt, or data with no errors would give certainty.
     doubt = 1 / (len(targets) + 2)
     wanted = doubt * known / known.sum(axis=1, keepdims=True)
@@ -145,7 +148,11 @@ def fit_temperature(scores: Array, targets: Array, task: Classification) -> list
     return [scale * float(np.exp(-sharpness / np.exp(log_power))), float(np.exp(log_power))]
 
 
-def decided(probabilities: Array, classes: Array, positive: str, threshold: float | Array) -> Array:
-    """Of two classes, `positive` where its probability reaches the threshold, and otherwise the other."""
-    column = classes.astype(str).tolist().index(positive)
-    return classes[np.where(probabilities[:, column] >= threshold, column, 1 - column)]
+def singleness(sizes: Array, usual_size: float) -> Array:
+    """A column that is 1 for one sequence and 0 for a pool of the usual size, falling as the noise in a mean does."""
+    return np.clip((usual_size / sizes - 1) / max(usual_size - 1, 1e-9), 0, 1)[:, None]
+
+
+def for_sizes(single: Array | float, pooled: Array | float, sizes: Array, usual_size: float) -> Array:
+    """A row for each pool: `single` for one sequence, `pooled` for the usual size, and a blend between them."""
+    return pooled + singleness(sizes, usual_size) * (single - pooled)

@@ -5,13 +5,19 @@ from typing import Any
 import numpy as np
 
 from seqkern.core import registry
+from seqkern.io.container import RECORDS
 
 # Fitted values that are only ever positive. Format 1 has no checksum, so an edit shows only in its values.
 _POSITIVE = ("temperature_", "scale_", "variance_", "variances_", "gamma_", "n_frames_")
 
 
-def from_format_1(name: str, params: dict[str, Any], fitted: dict[str, Any]) -> None:
-    """Check one stored estimator, and change its parameters and fitted attributes in place."""
+def migrate(version: int, name: str, params: dict[str, Any], fitted: dict[str, Any]) -> None:
+    """Bring one stored estimator up to date, by changing its parameters and fitted attributes in place."""
+    for step in [_from_format_1, _from_format_2, _from_format_3][version - 1 :]:
+        step(name, params, fitted)
+
+
+def _from_format_1(name: str, params: dict[str, Any], fitted: dict[str, Any]) -> None:
     _check_values(name, fitted)
     if name in ("Model", "Search"):
         _shorten_names(params["steps"])
@@ -40,7 +46,7 @@ def from_format_1(name: str, params: dict[str, Any], fitted: dict[str, Any]) -> 
         _rearrange_views(params, fitted)
 
 
-def from_format_2(name: str, params: dict[str, Any], fitted: dict[str, Any]) -> None:
+def _from_format_2(name: str, params: dict[str, Any], fitted: dict[str, Any]) -> None:
     """Its models have a temperature and no power, and they record neither their training nor held-out scores."""
     if name == "EncoderStatistics":
         params |= {"precision": "float32", "n_copies": 0}
@@ -52,6 +58,45 @@ def from_format_2(name: str, params: dict[str, Any], fitted: dict[str, Any]) -> 
             "novelty_": None,
             "about_": {},
         }
+
+
+def _from_format_3(name: str, params: dict[str, Any], fitted: dict[str, Any]) -> None:
+    """Its models have no head, and hold dicts where there are records now."""
+    if not fitted or name not in ("Model", "RegressionModel", "EventModel"):
+        return
+    if name == "EventModel":
+        search, calibration = fitted.pop("search_"), fitted["calibration_"]
+        parts = {
+            "network": RECORDS["Network"](**search["network"]),
+            "graph": RECORDS["Graph"](**search["graph"]),
+        }
+        fitted["segmenter_"] = RECORDS["Segmenter"](**search | parts)
+        fitted["calibration_"] = RECORDS["Calibration"](**calibration) if calibration else None
+        fitted["framing_"] = RECORDS["StreamFraming"](
+            fitted["sample_rate_"], fitted["rate_"], fitted.pop("hop_"), fitted.pop("scaling_")
+        )
+        params["frame_rate"] = None if fitted["sample_rate_"] or fitted["rate_"] == 1 else fitted["rate_"]
+        del fitted["rate_"]
+        return
+    if name == "Model":
+        calibration = RECORDS["Calibration"](**fitted.pop("calibration_"))
+        # A higher threshold detected fewer than the likelier class does, though a sensitivity is a least value.
+        thresholds = [min(threshold, 0.5) for threshold in fitted.pop("thresholds_") or []]
+        fitted["head_"] = RECORDS["ClassHead"](
+            fitted["classes_"], calibration, params.get("positive"), thresholds
+        )
+    else:
+        intervals = RECORDS["Intervals"](**fitted.pop("intervals_"))
+        fitted["head_"] = RECORDS["NumberHead"](fitted["targets_"], intervals, fitted.pop("range_"))
+        del fitted["means_"]
+    if old := fitted["familiarity_"]:
+        whole = RECORDS["Ellipsoid"](old["mean"], old["scale"], old["root"], old["limit"])
+        liveliness = old["liveliness"] - 0.1 if "liveliness" in old else None
+        fitted["familiarity_"] = RECORDS["Familiarity"](
+            whole, old.get("quantiles"), old.get("lengths"), least_liveliness=liveliness
+        )
+    if old := fitted["novelty_"]:
+        fitted["novelty_"] = RECORDS["Novelty"](**old, causes_doubt=True)
 
 
 def _rearrange_views(params: dict[str, Any], fitted: dict[str, Any]) -> None:

@@ -1,113 +1,90 @@
-"""What a trained model of classes and one of numbers have in common."""
+"""A trained model: a method's fitted steps, and what it takes to read new data and to answer for it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
 import numpy as np
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from seqkern.classifiers.kernel_sum import KernelSum
 from seqkern.core.arrays import is_missing, vector_matrix
-from seqkern.core.base import SequenceEstimator
+from seqkern.core.base import LastStep
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import doing, say_notes
-from seqkern.core.parameters import check_parameters
-from seqkern.core.records import Array, Sequences, Utterance, anonymous
+from seqkern.core.messages import printable, say_notes, some
+from seqkern.core.records import Array, Sequences, Utterance, anonymous, records_of
+from seqkern.corpus.corpus import Corpus
+from seqkern.corpus.groups import with_cohorts
+from seqkern.corpus.loader import load_corpus, load_files
+from seqkern.corpus.options import DataOptions
 from seqkern.engine.engine import Engine
-from seqkern.engine.nodes import last_node
-from seqkern.engine.outcomes import ScoreTable
+from seqkern.engine.nodes import INNER_FOLDS, last_node
+from seqkern.engine.outcomes import HeldOut
+from seqkern.engine.search import Search
 from seqkern.features.base import BaseFrontEnd
 from seqkern.io.audio import waveforms
-from seqkern.io.inputs import as_known_records, check_same_kind, refuse_plain_arrays
+from seqkern.io.inputs import as_known_records, check_is_list, check_same_kind, is_path, refuse_plain_arrays
+from seqkern.io.tables.columns import EVERY_COLUMN, is_dataframe, with_features
 from seqkern.methods.adapters import notes_of, scores_of
 from seqkern.methods.catalogue import Step
-from seqkern.methods.steps import declare
-from seqkern.models.descriptions import training_hashes
-from seqkern.models.familiarity import (
-    beyond_ranges,
-    distances,
-    learn_familiarity,
-    share_below,
-    trust_within,
+from seqkern.methods.steps import as_step, declare
+from seqkern.models.adaptation import Adapted
+from seqkern.models.descriptions import (
+    held_out_lines,
+    step_lines,
+    training_hashes,
+    training_lines,
+    training_record,
 )
-from seqkern.models.novelty import learn_novelty, novelty
-from seqkern.models.pools import Pools
-
-if TYPE_CHECKING:
-    from seqkern.corpus.corpus import Corpus
-
-# Below this trust, a sequence is reported as unlike the training data.
-_LEAST_TRUST = 0.5
+from seqkern.models.familiarity import Familiarity, share_below, trust_at
+from seqkern.models.heads import LEAST_TRUST, Assessment, Head
+from seqkern.models.novelty import Novelty
 
 
 @dataclass(frozen=True)
-class Assessment:
-    """What a model makes of sequences, or of pools of them, before it is turned into answers.
+class FittedSteps:
+    """A method fitted on all its data, with what its first step and its last but one made of that."""
 
-    Attributes:
-        scores: A column for each class or target.
-        trust: 1 for what is like the training data, falling to 0 for what is not.
-        strangeness: The share of held-out training sequences that were less strange. NaN if the model can't tell.
-        sizes: How many sequences each row stands for.
-    """
-
-    scores: Array
-    trust: Array
-    strangeness: Array
-    sizes: Array
-
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
-
-    def __getitem__(self, rows: Any) -> Self:
-        return type(self)(*(values[rows] for values in vars(self).values()))
-
-    @property
-    def unfamiliar(self) -> Array:
-        return self.trust < _LEAST_TRUST
-
-    def rejected(self, share: float | None) -> Array:
-        """A mask of what is stranger than all but that share of held-out training sequences."""
-        if share is None:
-            return np.zeros(len(self.trust), bool)
-        if not 0 < share < 1:
-            raise SeqkernError(f"--reject takes a share between 0 and 1, such as 0.05, and got {share:g}.")
-        if np.isnan(self.strangeness).any():
-            raise SeqkernError(
-                "--reject: this model has no held-out scores to compare with. It was trained by an earlier release, "
-                "or on too few sequences. Train it again, on twenty or more."
-            )
-        return self.strangeness > 1 - share
-
-    def pooled(self, pools: Pools, reject: float | None) -> Self:
-        """One row a pool. Strange sequences hardly count, and a pool is only as strange as its least strange."""
-        weights = np.where(self.rejected(reject), 0, self.trust) + 1e-9
-        trust, strangeness = np.zeros(len(pools.sizes)), np.ones(len(pools.sizes))
-        np.maximum.at(trust, pools.numbers, self.trust)
-        with np.errstate(invalid="ignore"):
-            np.minimum.at(strangeness, pools.numbers, self.strangeness)
-        return type(self)(
-            pools.mean(self.scores, weights), trust, strangeness, np.bincount(pools.numbers, weights).clip(1)
-        )
+    pipeline: Pipeline
+    held_out: HeldOut | None
+    features: list[Utterance]
+    vectors: list[Utterance]
 
 
-class TrainedMethod(SequenceEstimator):
-    """A method's fitted steps, with what it takes to read new data and to notice what is unlike the training data."""
+def fit_steps(
+    steps: Sequence[dict[str, Any] | Step],
+    records: list[Utterance],
+    targets: Array,
+    sample_rate: int | None,
+    seed: int | None,
+    n_inner: int = INNER_FOLDS,
+) -> FittedSteps:
+    """Fit as one fold of `evaluate` does, on a fold that has no test side."""
+    node = last_node(declare(list(map(as_step, steps)))).with_inner_folds(n_inner)
+    engine = Engine(records, targets, [], sample_rate=sample_rate, seed=seed)
+    pipeline, outcome = engine.fit(node), engine.output(node, 0).outcome
+    features, vectors = (engine.output(each, 0).train for each in (node.lineage[0], node.parent))
+    return FittedSteps(pipeline, outcome.held_out if outcome else None, features, vectors)
 
-    steps: Sequence[dict[str, Any] | Step]
-    sample_rate: int | None
-    adapt: str | None = None
-    _unsealed_file: str
+
+class TrainedModel(LastStep):
+    """What `train` gives, for any task."""
+
+    pipeline_: Any
+    sample_rate_: int | None
+    about_: dict[str, Any]
+    training_hashes_: dict[str, Array]
+    columns_: Any
 
     @property
     def notes(self) -> list[str]:
-        return notes_of(self.pipeline_) if hasattr(self, "pipeline_") else []
+        return notes_of(self.pipeline_) if vars(self).get("pipeline_") else []
 
     @property
-    def columns_(self) -> list[str] | None:
-        """The features' names, for a model of frames that came with any."""
-        return getattr(self.pipeline_[0], "columns_", None)
+    def reading(self) -> DataOptions:
+        """How to read new data, so that tables of frames give the model's own columns."""
+        return DataOptions(labelled=False, find_copies=False, trained_columns=self.columns_)
 
     def describe(self) -> str:
         """Say what the model is, what it was trained on and how it scored, as `seqkern inspect` does.
@@ -116,10 +93,51 @@ class TrainedMethod(SequenceEstimator):
         -------
         str
         """
-        from seqkern.models.descriptions import describe_model
-
         check_is_fitted(self)
-        return describe_model(self)
+        frames = f"frames with the columns {some(self.columns_, 30)}" if self.columns_ else "frames"
+        lines = [
+            *training_lines(self.about_, len(self.training_hashes_["speakers"])),
+            f"Takes: {f'audio, analysed at {self.sample_rate_:,} Hz' if self.sample_rate_ else frames}",
+            *self._purpose(),
+            *held_out_lines(self.about_),
+            f"Method: {self.about_.get('method', 'these steps')}, with the seed {self.random_state}",
+            *(step_lines(self.pipeline_) if self.pipeline_ else []),
+            *(f"Note: {note}" for note in self.notes),
+        ]
+        return printable("\n".join(lines))
+
+    def _purpose(self) -> list[str]:
+        """What it answers, in lines for `describe`."""
+        raise NotImplementedError
+
+    def _record(self, corpus: Corpus) -> None:
+        self.about_, self.training_hashes_ = training_record(corpus), training_hashes(corpus.table)
+
+
+class ClipModel(TrainedModel):
+    """A model that gives each sequence one answer. Its task's file adds `fit`, and scikit-learn's ways to predict."""
+
+    steps: Sequence[dict[str, Any] | Step]
+    sample_rate: int | None
+    n_folds: int
+    head_: Head
+    adapt: str | None = None
+    novelty_: Novelty | None = None
+    # The file that it came from, if that has no checksum.
+    _unsealed_file: str | None = None
+
+    @property
+    def columns_(self) -> list[str] | None:
+        """The features' names, for a model of frames that came with any."""
+        return vars(self.pipeline_[0]).get("columns_")
+
+    @property
+    def reading(self) -> DataOptions:
+        """How to read new data, so that tables of frames give the model's own columns."""
+        # Format 1 took every column of a table for a feature.
+        return super().reading.model_copy(
+            update={"keep_column": [EVERY_COLUMN] if self._unsealed_file else []}
+        )
 
     def records(self, X: Any, sample_rate: int | None = None, groups: Any = None) -> list[Utterance]:
         """Read sequences as this model takes them.
@@ -138,20 +156,14 @@ class TrainedMethod(SequenceEstimator):
         list of Utterance
             Records that say what they hold, without speakers or onsets.
         """
-        from seqkern.corpus.trained import sequences_for
-
         check_is_fitted(self)
-        X = sequences_for(self, X)
         trained_rate = self.sample_rate_ or waveforms.DEFAULT_RATE
 
         def array_rate() -> int:
-            return (
-                sample_rate
-                or self.array_rate_
-                or (refuse_plain_arrays(trained_rate) if self.audible_ else trained_rate)
-            )
+            known = sample_rate or self.array_rate_
+            return known or (refuse_plain_arrays(trained_rate) if self.audible_ else trained_rate)
 
-        records = as_known_records(X, self.audible_, array_rate)
+        records = as_known_records(self._sequences(X), self.audible_, array_rate)
         if self.audible_ is not None:
             check_same_kind(self.audible_, records[0].kind == "audio", "X")
         if self.adapt:
@@ -185,22 +197,37 @@ class TrainedMethod(SequenceEstimator):
             held-out training sequences that were less strange.
         """
         records = self.records(X, sample_rate, groups)
-        ones = np.ones(len(records))
         if self.familiarity_ is None:
-            return Assessment(self._scores_of(records), ones, np.nan * ones, ones)
+            return Assessment.of(self._scores_of(records))
         features = self.pipeline_[0].transform(records)
         vectors = self.pipeline_[1:-1].transform(features) if len(self.pipeline_) > 2 else features
-        scores, reach = scores_of(self.pipeline_[-1], vectors), distances(self.familiarity_, features)
-        strangeness, trust = np.nan * ones, ones
+        by_features, distances = self.familiarity_.distances(features)
+        made = Assessment.of(scores_of(self.pipeline_[-1], vectors), trust_at(distances))
+        strangeness, trust = made.strangeness, made.trust
         if self.novelty_:
-            strangeness, by_decoys = novelty(self.novelty_, vectors, scores)
-            # Decoys take a shorter or noisier take for strange, but a model of format 3 has no better sign of noise.
-            trust = by_decoys if "liveliness" in self.familiarity_ else ones
-        elif "quantiles" in self.familiarity_:
-            strangeness = share_below(reach, self.familiarity_["quantiles"])
-        reach = np.maximum(reach, beyond_ranges(self.familiarity_, features))
-        trust = trust * trust_within(reach)
-        return Assessment(scores, trust, np.maximum(strangeness, (reach > 1) | (trust < _LEAST_TRUST)), ones)
+            strangeness, by_decoys = self.novelty_.judge(vectors, made.scores)
+            trust = trust * by_decoys
+        elif self.familiarity_.quantiles is not None:
+            strangeness = share_below(by_features, self.familiarity_.quantiles)
+        is_outside = (distances > 1) | (trust < LEAST_TRUST)
+        return replace(made, trust=trust, strangeness=np.maximum(strangeness, is_outside))
+
+    def decide(self, assessment: Assessment) -> tuple[Array, Array]:
+        """Turn what `assess` gave into answers.
+
+        Parameters
+        ----------
+        assessment : Assessment
+            Of sequences, or pooled.
+
+        Returns
+        -------
+        answers : array
+            The labels, or the numbers with a column for each target.
+        details : array
+            Each class's probability; or the intervals' low and high ends, of shape (2, n_sequences, n_targets).
+        """
+        return self.head_.decide(assessment)
 
     def embed(self, X: Any, sample_rate: int | None = None) -> Array:
         """Give the vector that the model's last step sees for each sequence.
@@ -218,74 +245,63 @@ class TrainedMethod(SequenceEstimator):
             For `auto` and `encoder`, their inner products are the sum of kernels that training chose.
         """
         steps, made = [step for _, step in self.pipeline_.steps], self.records(X, sample_rate)
-        while inner := getattr(steps[-1], "plain_", None) or getattr(steps[-1], "pipeline_", None):
-            steps[-1:] = [step for _, step in inner.steps]
+        while isinstance(last := steps[-1], Adapted | Search):
+            steps[-1:] = [
+                step for _, step in (last.plain_ if isinstance(last, Adapted) else last.pipeline_).steps
+            ]
         for step in steps[:-1]:
             made = step.transform(made)
-        if hasattr(steps[-1], "vectors"):
-            return steps[-1].vectors(made)
+        if isinstance(last, KernelSum):
+            return last.vectors(made)
         if made[0].kind != "vector":
             raise SeqkernError(
                 "This model makes no vector of a sequence. `auto`, `encoder` and the SVMs on vectors do."
             )
         return vector_matrix(made).astype(np.float32)
 
-    def _fit_steps(self, corpus: "Corpus", labels: Array, classes: Array, n_folds: int) -> ScoreTable:
-        """Fit on everything, and give held-out scores of the training rows."""
-        from seqkern.models.descriptions import training_record
-
-        node = last_node(declare([step if isinstance(step, Step) else Step(**step) for step in self.steps]))
-        self.sample_rate_ = corpus.sample_rate and (self.sample_rate or corpus.sample_rate)
-        engine = Engine(corpus.utterances(), labels, [], sample_rate=self.sample_rate_, seed=self._seed)
-        self.pipeline_ = engine.fit(node := node.with_inner_folds(n_folds))
-        held_out = ScoreTable.of_inner((engine.output(node, 0).outcome or {})["study"]["inner"], classes)
-        self.sample_rate_ = self.sample_rate_ and getattr(
-            self.pipeline_[0], "sample_rate_", self.sample_rate_
-        )
-        self.familiarity_ = self.novelty_ = None
-        if isinstance(self.pipeline_[0], BaseFrontEnd):
-            features, vectors = (engine.output(each, 0).train for each in (node.lineage[0], node.parent))
-            self.familiarity_ = learn_familiarity(features, self._seed)
-            features, vectors = (
-                [record for record in side if not record.copy] for side in (features, vectors)
-            )
-            if self.familiarity_ and labels.ndim == 1:
-                with doing("learning to notice unfamiliar input"):
-                    self.novelty_ = learn_novelty(
-                        self.pipeline_, features, vectors, labels, held_out, self._seed
-                    )
-        say_notes(self.notes)
+    def _fit_steps(self, corpus: Corpus, records: list[Utterance], targets: Array) -> FittedSteps:
+        """Learn all but the head."""
+        rate = corpus.sample_rate and (self.sample_rate or corpus.sample_rate)
+        fitted = fit_steps(self.steps, records, targets, rate, self._seed, self.n_folds)
+        self.pipeline_, first = fitted.pipeline, fitted.pipeline[0]
+        has_front_end = isinstance(first, BaseFrontEnd)
+        self.sample_rate_ = rate and (first.sample_rate_ if has_front_end else rate)
+        self.familiarity_ = Familiarity.learn(fitted.features, self._seed) if has_front_end else None
         self.audible_: bool | None = corpus.sample_rate is not None
-        self.array_rate_ = corpus.array_rate
-        self.training_hashes_ = training_hashes(corpus.table)
-        seconds = corpus.table["duration"].quantile([0, 0.5, 1]).tolist()
-        self.about_ = training_record(corpus) | {"seconds": seconds}
-        return held_out
+        self.array_rate_, self.novelty_ = corpus.array_rate, None
+        self._record(corpus)
+        say_notes(self.notes)
+        return fitted
 
-    def _training_corpus(self, X: "Sequences | Corpus") -> "Corpus":
-        from seqkern.corpus.corpus import Corpus
-        from seqkern.corpus.in_memory import make_corpus
+    def _purpose(self) -> list[str]:
+        return [*self.head_.describe(), *([f"Adapts by {self.adapt}"] if self.adapt else [])]
 
-        check_parameters(self)
-        return X if isinstance(X, Corpus) else make_corpus(X, sample_rate=self.sample_rate)
+    def _sequences(self, X: Any) -> list[Utterance]:
+        """Whatever `predict` takes, as records in which tables have become the model's features."""
+        reading, is_whole = self.reading, is_path(X) or is_dataframe(X)
+        if not isinstance(X, Corpus):
+            if not is_whole:
+                check_is_list(X)
+            if not is_whole and not all(map(is_path, X)):
+                records, notes = with_features(records_of(X), keep=reading.keep_column, wanted=self.columns_)
+                say_notes(notes)
+                return records
+            X = load_corpus(X, reading) if is_whole else load_files(X, reading)
+            say_notes(X.notes)
+        return (with_cohorts(X, self.adapt) if self.adapt else X).sequences()
 
     def _scores(self, X: Sequences) -> Array:
         return self._scores_of(self.records(X))
 
     def _scores_of(self, records: list[Utterance]) -> Array:
+        if not self._unsealed_file:
+            return scores_of(self.pipeline_, records)
         try:
             scores = scores_of(self.pipeline_, records)
-            if hasattr(self, "_unsealed_file") and scores.shape != (len(records), len(self.classes_)):  # type: ignore[attr-defined]
+            if scores.shape != (len(records), len(self.classes_)):
                 raise ValueError("its steps don't give a score for each class")
-        except Exception as error:
-            # A format 1 file has no checksum, so an edit may show only now, and as any kind of error.
-            if isinstance(error, SeqkernError | MemoryError) or not hasattr(self, "_unsealed_file"):
-                raise
+        except (SeqkernError, MemoryError):
+            raise
+        except Exception as error:  # With no checksum, an edit may show only now, and as any kind of error.
             raise SeqkernError(f"{self._unsealed_file} is damaged, or was edited ({error}).") from error
         return scores
-
-
-def say_unfamiliar(count: int, total: int, consequence: str) -> None:
-    if count:
-        are, get = ("is", "gets") if count == 1 else ("are", "get")
-        say_notes([f"{count:,} of {total:,} {are} unlike the training data, and so {get} {consequence}."])

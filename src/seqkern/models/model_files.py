@@ -3,9 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+from sklearn.pipeline import Pipeline
+
 from seqkern.core.errors import SeqkernError
 from seqkern.io import container
-from seqkern.models.model import TrainedMethod
+from seqkern.io.inputs import is_path
+from seqkern.models.migrations import migrate
+from seqkern.models.model import ClipModel, TrainedModel
 
 
 def save_model(model: Any, path: str | Path) -> None:
@@ -48,9 +52,21 @@ def load_model(path: str | Path) -> Any:
     >>> seqkern.load_model("strokes.seqkern").classes_.tolist()
     ['down', 'up']
     """
-    model = container.load(Path(path))
-    if not hasattr(model, "fit"):
+    model = container.load(Path(path), migrate=migrate)
+    if not container.can_store(model) and not isinstance(model, Pipeline):
         raise SeqkernError(f"{path} is a seqkern file, but not a model.")
-    if isinstance(model, TrainedMethod) and not container.is_sealed(Path(path)):
+    if isinstance(model, ClipModel) and not container.is_sealed(Path(path)):
         model._unsealed_file = str(path)
     return model
+
+
+def trained_model(model: Any) -> TrainedModel:
+    """What `train` gave, or what its file holds."""
+    name, found = (str(model), load_model(model)) if is_path(model) else ("This", model)
+    if not isinstance(found, TrainedModel):
+        raise SeqkernError(
+            f"{name} is a bare estimator, and not a model from `seqkern train` or `seqkern.train`."
+        )
+    if "pipeline_" not in vars(found):
+        raise SeqkernError(f"{name} has not been trained.")
+    return found

@@ -5,16 +5,17 @@ spliced to one of another class. Those are made of the same material as the clas
 some decoys are made-up noises and tones.
 """
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
 from seqkern.classifiers.least_squares import KernelSumSVM
 from seqkern.core.records import Array, Utterance, Waveform, take
-from seqkern.engine.outcomes import ScoreTable
+from seqkern.engine.outcomes import HeldOut
 from seqkern.features.degradation import degrade, other_sound
+from seqkern.io.container import storable
 from seqkern.models.familiarity import quantiles_of, share_below
 
 _FEWEST_EXAMPLES, _MOST_EXAMPLES, _MOST_DECOYS, _MOST_DECOY_FRAMES = 20, 800, 660, 26_000
@@ -22,46 +23,59 @@ _FEWEST_EXAMPLES, _MOST_EXAMPLES, _MOST_DECOYS, _MOST_DECOY_FRAMES = 20, 800, 66
 _ONSET, _HALVING = 0.99, 0.25
 
 
-def learn_novelty(
-    pipeline: Pipeline,
-    features: list[Utterance],
-    vectors: list[Utterance],
-    labels: Array,
-    held_out: ScoreTable,
-    seed: int | None,
-) -> dict[str, Any] | None:
-    """`features` and `vectors` are what the pipeline's first and last steps but one made of each training row."""
-    rng = np.random.default_rng(seed)
-    places = np.sort(rng.permutation(len(held_out.rows))[:_MOST_EXAMPLES])
-    if len(places) < _FEWEST_EXAMPLES:
-        return None
-    rows, signs, detector = held_out.rows[places], [-held_out.scores[places].max(axis=1)], None
-    if isinstance(last := pipeline[-1], KernelSumSVM) and len(pipeline) > 2 and features[0].kind == "frames":
-        decoys = _decoys(take(features, rows), labels[rows], rng)
-        decoys = pipeline[1:-1].transform(decoys + _other_sounds(pipeline[0], decoys[::3], rng))
-        detector = KernelSumSVM(32.0, view_weights=1.0, priors=last.priors, standardize=last.standardize)
-        is_decoy = np.arange(len(rows) + len(decoys)) >= len(rows)
-        inner = detector.fit_and_study(take(vectors, rows) + decoys, is_decoy)["inner"]
-        real = inner["rows"] < len(rows)
-        signs = [signs[0][inner["rows"][real]], inner["scores"][real, 1]]
-    spreads = np.maximum(np.std(signs, axis=1), 1e-9)
-    return {
-        "detector": detector,
-        "spreads": spreads,
-        "quantiles": quantiles_of(np.mean(signs / spreads[:, None], axis=0)),
-    }
+@storable
+@dataclass(frozen=True, eq=False)
+class Novelty:
+    """What `reject` goes by: a `detector` of decoys, the two signs' `spreads`, and their held-out mean's `quantiles`.
 
+    Only in a model of format 3 does it also cause doubt, since that has no better sign of noise. Some decoys are cut
+    short, so it would doubt a shorter take of a familiar sound.
+    """
 
-def novelty(learned: dict[str, Any], vectors: list[Utterance], scores: Array) -> tuple[Array, Array]:
-    """The share of held-out training sequences that were less novel, and how far to trust the scores."""
-    signs = [-scores.max(axis=1)] + (
-        [learned["detector"].class_scores(vectors)[:, 1]] if learned["detector"] else []
-    )
-    values = np.mean(signs / learned["spreads"][:, None], axis=0)
-    # With few errors, held-out scores can lie close together, and a slightly lower one means little.
-    usual, onset = np.quantile(learned["quantiles"], [0.5, _ONSET])
-    beyond = (values - max(onset, usual + 2.5)).clip(0, 10) if learned["detector"] else np.zeros(len(values))
-    return share_below(values, learned["quantiles"]), 0.5 ** (beyond / _HALVING)
+    detector: KernelSumSVM | None
+    spreads: Array
+    quantiles: Array
+    causes_doubt: bool = False
+
+    @classmethod
+    def learn(
+        cls,
+        pipeline: Pipeline,
+        features: list[Utterance],
+        vectors: list[Utterance],
+        labels: Array,
+        held_out: HeldOut,
+        seed: int | None,
+    ) -> Self | None:
+        """`features` and `vectors` are what the pipeline's first and last steps but one made of each training row."""
+        rng = np.random.default_rng(seed)
+        places = np.sort(rng.permutation(len(held_out.rows))[:_MOST_EXAMPLES])
+        if len(places) < _FEWEST_EXAMPLES:
+            return None
+        rows, signs, detector = held_out.rows[places], [-held_out.scores[places].max(axis=1)], None
+        if (
+            isinstance(last := pipeline[-1], KernelSumSVM)
+            and len(pipeline) > 2
+            and features[0].kind == "frames"
+        ):
+            decoys = _decoys(take(features, rows), labels[rows], rng)
+            decoys = pipeline[1:-1].transform(decoys + _other_sounds(pipeline[0], decoys[::3], rng))
+            detector = KernelSumSVM(32.0, view_weights=1.0, priors=last.priors, standardize=last.standardize)
+            is_decoy = np.arange(len(rows) + len(decoys)) >= len(rows)
+            inner = detector.fit_and_study(take(vectors, rows) + decoys, is_decoy)["inner"]
+            real = inner["rows"] < len(rows)
+            signs = [signs[0][inner["rows"][real]], inner["scores"][real, 1]]
+        spreads = np.maximum(np.std(signs, axis=1), 1e-9)
+        return cls(detector, spreads, quantiles_of(np.mean(signs / spreads[:, None], axis=0)))
+
+    def judge(self, vectors: list[Utterance], scores: Array) -> tuple[Array, Array]:
+        """The share of held-out training sequences that were less novel, and how far to trust the scores."""
+        signs = [-scores.max(axis=1), *([self.detector.class_scores(vectors)[:, 1]] if self.detector else [])]
+        values, trust = np.mean(signs / self.spreads[:, None], axis=0), np.ones(len(scores))
+        if self.causes_doubt and self.detector:
+            usual, onset = np.quantile(self.quantiles, [0.5, _ONSET])
+            trust = 0.5 ** ((values - max(onset, usual + 2.5)).clip(0, 10) / _HALVING)
+        return share_below(values, self.quantiles), trust
 
 
 def _decoys(records: list[Utterance], labels: Array, rng: np.random.Generator) -> list[Utterance]:

@@ -42,8 +42,7 @@ def print_headline(file: Path, on_the_papers_corpus: bool) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    from seqkern.metrics.results import METRIC_COLUMNS
-    from seqkern.metrics.wording import number, with_interval
+    from seqkern.metrics.wording import METRIC_COLUMNS, number, with_interval
 
     numbers, columns = pd.read_csv(file), {}
     if on_the_papers_corpus and "against_the_rest" in numbers:

@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from seqkern.metrics.breakdown import break_down
-from seqkern.metrics.ranking import confusions
-from seqkern.metrics.results import read_results
+from seqkern.metrics.classes import class_row, confusions
+from seqkern.metrics.comparisons import break_down
 from seqkern.papers.agreement import published_numbers
 from seqkern.papers.captions import BY_SPEAKER, CONFUSED
 from seqkern.papers.charts import draw_published, draw_speakers
 from seqkern.papers.config import Config
+from seqkern.papers.results import read_results
 from seqkern.papers.sweeps import draw_sweep, sweep_numbers
 from seqkern.report.charts import draw_confusions
 from seqkern.report.style import save_with_numbers, style
@@ -48,7 +48,9 @@ def _draw(
     )
 
     picked = _pick(tested, BY_SPEAKER)
-    speakers = break_down(picked, picked, ["speaker"]).assign(**picked.iloc[0][["corpus", "protocol"]])
+    speakers = break_down(picked, picked, ["speaker"], class_row).assign(
+        **picked.iloc[0][["corpus", "protocol"]]
+    )
     save_with_numbers(draw_speakers(speakers), speakers, folder / "recall_by_speaker")
 
 

@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from seqkern.metrics.results import METRIC_TITLES
-from seqkern.metrics.wording import p_value, signed
+from seqkern.metrics.wording import METRIC_TITLES, p_value, signed
 from seqkern.report.sheets import Sheet
 
 METHOD = (

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from seqkern.metrics.results import METRIC_COLUMNS, METRIC_TITLES, read_results
-from seqkern.metrics.wording import with_interval
+from seqkern.metrics.wording import METRIC_COLUMNS, METRIC_TITLES, with_interval
 from seqkern.papers.config import Board, Config
+from seqkern.papers.results import read_results
 from seqkern.report.sheets import Sheet, save_sheets
 
 NOTE = (

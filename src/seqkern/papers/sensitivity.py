@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from seqkern.metrics.results import METRIC_COLUMNS, METRIC_TITLES, read_results
-from seqkern.metrics.wording import number, signed, with_interval
+from seqkern.metrics.wording import METRIC_COLUMNS, METRIC_TITLES, number, signed, with_interval
 from seqkern.papers.config import Config, Interpretation
 from seqkern.papers.naming import in_words, published_score
+from seqkern.papers.results import read_results
 from seqkern.report.sheets import Sheet, save_sheets
 
 _OURS, _OTHER = ["main", "main_ci_low", "main_ci_high"], ["score", "ci_low", "ci_high"]

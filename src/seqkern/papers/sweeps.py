@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from seqkern.metrics.results import AGAINST_THE_REST, METRIC_COLUMNS, METRIC_TITLES
 from seqkern.metrics.significance import correctness, estimate
+from seqkern.metrics.wording import METRIC_COLUMNS, METRIC_TITLES
 from seqkern.papers.config import Sweep
+from seqkern.papers.results import AGAINST_THE_REST
 from seqkern.report.style import COLOURS, MARKERS, new_figure
 
 ALL_CLASSES, EACH_CLASS = "all classes", "each against the rest"

@@ -8,15 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from seqkern.metrics.results import (
-    AGAINST_THE_REST,
-    FOLD_RANGE,
-    METRIC_COLUMNS,
-    METRIC_TITLES,
-    read_results,
-)
-from seqkern.metrics.wording import number, with_interval
+from seqkern.metrics.wording import METRIC_COLUMNS, METRIC_TITLES, number, with_interval
 from seqkern.papers.config import Table
+from seqkern.papers.results import AGAINST_THE_REST, FOLD_RANGE, read_results
 from seqkern.report.sheets import Sheet, save_sheets
 
 _SCORES = [*METRIC_COLUMNS["accuracy"], *METRIC_COLUMNS["uar"], *FOLD_RANGE]

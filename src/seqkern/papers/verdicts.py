@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from seqkern.metrics.results import read_results
 from seqkern.metrics.significance import correctness
 from seqkern.papers.claims import FAILS, HOLDS, judge, sides
 from seqkern.papers.config import Claim, Config
 from seqkern.papers.findings import findings_sheets
 from seqkern.papers.naming import in_words
+from seqkern.papers.results import read_results
 from seqkern.report.sheets import save_sheets
 
 DEPENDS = "depends on the reading"

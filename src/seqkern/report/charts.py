@@ -1,7 +1,7 @@
 """The figures of a comparison of methods."""
 
 from itertools import cycle
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,12 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 
 from seqkern.core.folds import class_weights
 from seqkern.core.records import Array
-from seqkern.metrics.answers import Answers
-from seqkern.metrics.results import METRIC_TITLES
 from seqkern.metrics.significance import interval_columns
+from seqkern.metrics.wording import METRIC_TITLES
 from seqkern.report.style import COLOURS, HEAT, MARKERS, new_figure
+
+if TYPE_CHECKING:
+    from seqkern.tasks.task import Answers
 
 _MOST_CLASSES_WITH_NUMBERS = 14
 _MOST_CLASSES_NAMED = 50
@@ -81,7 +83,7 @@ def draw_learning_curves(curves: pd.DataFrame, metric: str, unit: str, title: st
     return figure
 
 
-def draw_calibration(answers: dict[str, Answers], balanced: bool, title: str) -> Figure:
+def draw_calibration(answers: dict[str, "Answers"], balanced: bool, title: str) -> Figure:
     figure = new_figure(4.6, 4.2, title)
     axis = figure.subplots()
     axis.plot([0, 1], [0, 1], **_DIAGONAL)
@@ -94,7 +96,7 @@ def draw_calibration(answers: dict[str, Answers], balanced: bool, title: str) ->
     return figure
 
 
-def reliability(answers: Answers, balanced: bool) -> tuple[Array, Array]:
+def reliability(answers: "Answers", balanced: bool) -> tuple[Array, Array]:
     """The mean confidence and the share right, in bins of equal size. If `balanced`, each class counts the same."""
     labels, confidence = answers.table["label"].to_numpy(), answers.probabilities.max(axis=1).to_numpy()
     right = answers.probabilities.idxmax(axis=1).to_numpy() == labels
@@ -106,7 +108,7 @@ def reliability(answers: Answers, balanced: bool) -> tuple[Array, Array]:
     return x, y
 
 
-def draw_two_class_curves(answers: dict[str, Answers], positive: str, title: str) -> Figure:
+def draw_two_class_curves(answers: dict[str, "Answers"], positive: str, title: str) -> Figure:
     figure = new_figure(8, 4.2, title)
     roc, precision = figure.subplots(1, 2)
     for (method, each), colour in zip(answers.items(), cycle(COLOURS)):
@@ -142,4 +144,4 @@ def draw_scatter(predictions: pd.DataFrame, title: str) -> Figure:
 
 
 def _with_unit(metric: str) -> str:
-    return f"{METRIC_TITLES[metric]}{' (%)' * (metric != 'ccc')}, with 95% interval"
+    return f"{METRIC_TITLES[metric]}{'' if metric == 'ccc' else ' (%)'}, with 95% interval"

@@ -1,57 +1,52 @@
 """Spectrograms with the true and the found labels above and below them."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import permutations
 from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from seqkern.core.records import Array, Event, Recording
-from seqkern.corpus.annotations import AnnotatedRecordings
+from seqkern.corpus.corpus import Corpus
 from seqkern.features.spectra import band_powers, frame_starts, log_power
 from seqkern.io.audio import waveforms
 from seqkern.metrics.events import matched
-from seqkern.report.pages import as_svg
-from seqkern.report.style import COLOURS, new_figure, style
+from seqkern.report.style import COLOURS, new_figure
+from seqkern.tasks.events import events_of
 
 if TYPE_CHECKING:
-    from seqkern.report.events import EventEvaluation
+    from seqkern.report.results import EventEvaluation
 
 _MOST_RECORDINGS, _EVENTS_WIDE, _COLUMNS, _RANGE = 6, 30, 900, 14.0
 
 
-def worst_recordings(result: "EventEvaluation") -> list[tuple[str, str]]:
-    """As SVG with a caption, each of the recordings with the most errors, around its first."""
-    counts, data, pictures = result.counts, result.data, []
+def worst_recordings(result: "EventEvaluation") -> Iterator[tuple[str, str, Figure]]:
+    """Each of the recordings with the most errors, around its first, as a kind of figure with its caption."""
+    counts, corpus, events = result.answers[result.best].table, result.corpus, result.corpus.labels
     errors = counts["n_true"] + counts["n_found"] - 2 * counts["n_matched"]
-    lengths = [event.end - event.start for own in data.events for event in own]
+    lengths = [event.end - event.start for own in events for event in own]
     for row in errors.sort_values(ascending=False, kind="stable").index[:_MOST_RECORDINGS]:
-        sides = [(data.events[row], result.events[row]), (result.events[row], data.events[row])]
+        sides = permutations([events[row], events_of(result.found[row])])
         marked = [list(zip(own, matched(other, own, result.tolerance), strict=True)) for own, other in sides]
         first = min((event.start for side in marked for event, hit in side if not hit), default=0.0)
         width = min(
             _EVENTS_WIDE * np.median(lengths or [1.0]),
-            data.seconds[row],
-            waveforms.MAX_SECONDS / 6 if data.corpus.sample_rate else np.inf,
+            corpus.seconds[row],
+            waveforms.MAX_SECONDS / 6 if corpus.sample_rate else np.inf,
         )
-        start = float(np.clip(first - width / 3, 0, data.seconds[row] - width))
-        name = data.corpus.table["name"][row]
-        with style():
-            pictures.append(
-                (
-                    as_svg(_draw(data, row, marked, start, start + width)),
-                    f"{name}. Orange events have no match.",
-                )
-            )
-    return pictures
+        start = float(np.clip(first - width / 3, 0, corpus.seconds[row] - width))
+        caption = f"{corpus.table['name'][row]}. Orange events have no match."
+        yield "recording", caption, _draw(corpus.subset([row]), marked, start, start + width)
 
 
-def _draw(
-    data: AnnotatedRecordings, row: int, marked: list[list[tuple[Event, bool]]], start: float, end: float
-) -> Figure:
+def _draw(one: Corpus, marked: list[list[tuple[Event, bool]]], start: float, end: float) -> Figure:
     figure = new_figure(10, 3.6)
     above, middle, below = figure.subplots(3, sharex=True, height_ratios=[1, 3, 1])
-    if data.corpus.sample_rate:
-        powers, top = _spectrogram(Recording(data.corpus.table["path"][row], start, end))
+    [record] = one.sequences()
+    if isinstance(record.audio, Recording):
+        powers, top = _spectrogram(replace(record.audio, start=start, end=end))
         middle.imshow(
             powers.T,
             "Greys",
@@ -62,7 +57,7 @@ def _draw(
         )
         middle.set_ylabel("kHz")
     else:
-        [(frames, rate)] = data.blocks(row)
+        frames, rate = record.data, one.frame_rate or 1
         shown = np.arange(int(start * rate), min(int(end * rate) + 1, len(frames)))
         shown = shown[:: -(-len(shown) // (4 * _COLUMNS))]
         middle.plot(
@@ -91,7 +86,7 @@ def _draw(
         axis.set(yticks=[0.5], yticklabels=[title], ylim=(0, 1))
     for axis in (above, middle, below):
         axis.grid(visible=False)
-    below.set(xlim=(start, end), xlabel="Frames" if data.counts_frames else "Seconds")
+    below.set(xlim=(start, end), xlabel="Seconds" if one.sample_rate or one.frame_rate else "Frames")
     return figure
 
 

@@ -2,32 +2,36 @@
 
 from typing import TYPE_CHECKING, Any
 
+from seqkern.corpus.corpus import plural
+from seqkern.metrics.comparisons import by_target
 from seqkern.metrics.intervals import SIGNIFICANCE
-from seqkern.metrics.ranking import by_target
-from seqkern.metrics.results import METRIC_TITLES
 from seqkern.metrics.significance import interval_columns
-from seqkern.metrics.wording import score_text
+from seqkern.metrics.wording import METRIC_TITLES
 
 if TYPE_CHECKING:
-    from seqkern.report.comparison import Evaluation
+    from seqkern.report.comparison import Comparison
+    from seqkern.report.results import Evaluation
 
 # An interval this wide, in points or in hundredths of CCC, says little.
 _WIDE = 20
 
 
-def opening(result: "Evaluation") -> list[str]:
+def opening(result: "Comparison") -> list[str]:
     sentences, doubts = [], []
     for target, part in by_target(result.summary):
         ranked = part.to_dict("records")
         best, *others = [line for line in ranked if line["method"] != "chance"] or ranked
-        sentences += [_standing(best, others, ranked[0], target), _expectation(result, best)]
+        guess = result.task.guess(result.answers[result.best].table)
+        sentences += [_standing(best, others, ranked[0], target)] if result.runs else []
+        sentences.append(_expectation(result, best, guess))
         _, low, high = (best[column] * (100 if target else 1) for column in interval_columns(result.metric))
-        if not low > _chance(result):
+        if not low > guess:
             doubts.append(
                 f"{best['method']} is not clearly better than guessing{' for ' + target['target'] if target else ''}"
             )
         elif high - low > _WIDE:
-            doubts.append("the interval is wide, and more speakers or sequences would narrow it")
+            more = f"{plural(result.grouped.unit)} or {plural(result.task.row)}"
+            doubts.append(f"the interval is wide, and more {more} would narrow it")
     return [*sentences, _worry(result, doubts)]
 
 
@@ -62,30 +66,18 @@ def _standing(
     return f"{subject} best method is {best['method']}, {lead}."
 
 
-def _expectation(result: "Evaluation", best: dict[str, Any]) -> str:
-    speakers = result.corpus.table["speaker"].to_numpy()
+def _expectation(result: "Comparison", best: dict[str, Any], guess: float) -> str:
+    speakers, per = result.grouped.table["speaker"].to_numpy(), result.task.options.per
     are_new = all(speakers != "") and all(
         set(speakers[train]).isdisjoint(speakers[test]) for train, test in result.folds
     )
-    where = "On new speakers like these" if are_new else "On more sequences from the same sources"
-    each = f" with one decision a {result.question.per}" if result.question.per else ""
-    score = score_text(best, result.metric)
-    if result.corpus.targets:
-        return (
-            f"{where}, expect a CCC of {score}{each}, and a mean error of {score_text(best, 'mae', False)}."
-        )
-    name = "a UAR" if result.metric == "uar" else "an accuracy"
-    return f"{where}, expect {name} of {score} per cent{each}, where guessing gives {_chance(result):.1f}."
+    where = f"On more {plural(result.task.row)} from the same sources"
+    if are_new and result.folds:
+        where = f"On new {plural(result.grouped.unit)} like these"
+    return f"{where}, expect {result.task.expectation(best, guess, f' with one decision a {per}' if per else '')}."
 
 
-def _chance(result: "Evaluation") -> float:
-    if result.corpus.targets:
-        return 0.0
-    shares = result.answers[result.best].table["label"].value_counts(normalize=True)
-    return 100 * (1 / len(shares) if result.metric == "uar" else shares.max())
-
-
-def _worry(result: "Evaluation", doubts: list[str]) -> str:
+def _worry(result: "Comparison", doubts: list[str]) -> str:
     if cues := [line.cue for line in result.confounds.itertuples() if line.found]:
         return f"Don't rely on this yet: the label can also be told from {' and from '.join(dict.fromkeys(cues))}."
     if result.corpus.synthetic:

@@ -40,9 +40,7 @@ def run_stage(spec: dict[str, Any], corpus: Path, out: Path, inputs: Sequence[Pa
 
 def job_engine(corpus: Corpus, protocol: Protocol | None, cache: Cache) -> Engine:
     folds, seed = (make_folds(corpus.table, protocol), protocol.seed) if protocol else ([], None)
-    return Engine(
-        corpus.utterances(), corpus.labels, folds, sample_rate=corpus.sample_rate, seed=seed, cache=cache
-    )
+    return Engine.of(corpus, folds, seed, cache)
 
 
 def targets_by_protocol(spec: dict[str, Any]) -> dict[Protocol | None, list[Node]]:

@@ -1,34 +1,63 @@
-"""Scores for each value of a column, and a test of whether they differ."""
+"""Comparing scores, for any task: of methods on the same folds, and of the values of a column."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from seqkern.core.records import Array
 from seqkern.io.tables.names import number_in
-from seqkern.metrics.ranking import by_target
-from seqkern.metrics.results import score_row
-from seqkern.metrics.significance import units_of
+from seqkern.metrics.significance import holm, units_of
+
+# From the lines of one method and target to its scores.
+Scorer: TypeAlias = Callable[[pd.DataFrame], dict[str, Any]]
 
 _SHUFFLES = 999
 
 
-def break_down(predictions: pd.DataFrame, table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+def rank(
+    scores: pd.DataFrame,
+    lines: pd.DataFrame,
+    metric: str,
+    p_value: Callable[[pd.DataFrame, pd.DataFrame], float],
+) -> pd.DataFrame:
+    """`scores` in order, with each method's `difference` from the first and its Holm-corrected `p`."""
+    ranked = scores.sort_values(metric, ascending=False, kind="stable").reset_index(drop=True)
+    by_method = dict(iter(lines.groupby("method")))
+    best, *others = (by_method[method] for method in ranked["method"])
+    p_values = holm([p_value(other, best) for other in others])
+    differences = (ranked[metric] - ranked[metric][0]).round(4)
+    return ranked.assign(difference=differences, p=np.round([np.nan, *p_values], 5))
+
+
+def by_target(table: pd.DataFrame) -> list[tuple[dict[str, str], pd.DataFrame]]:
+    """Each target's lines, with its name as a column to add. A table of classes is one part, with none."""
+    if "target" not in table:
+        return [({}, table)]
+    return [({"target": target}, part) for target, part in table.groupby("target", sort=False)]
+
+
+def break_down(
+    predictions: pd.DataFrame, table: pd.DataFrame, columns: list[str], scorer: Scorer
+) -> pd.DataFrame:
     """Each method's scores for each value of each of the corpus's `columns`."""
     return pd.DataFrame(
-        {"method": method, "by": column, "value": value} | score_row(part[values == value]) | target
+        {"method": method, "by": column, "value": value} | scorer(part[values == value]) | target
         for column, method, target, part, values in _parts(predictions, table, columns)
         for value in in_order(set(values))
     )
 
 
 def difference_tests(
-    predictions: pd.DataFrame, table: pd.DataFrame, columns: list[str], metric: str
+    predictions: pd.DataFrame,
+    table: pd.DataFrame,
+    columns: list[str],
+    losses: Callable[[pd.DataFrame], Array],
 ) -> pd.DataFrame:
     """For each method and column, the `p` of its values' scores lying as far apart by chance."""
     return pd.DataFrame(
-        {"method": method, "by": column, "p": _shuffled_p(part, values, metric)} | target
+        {"method": method, "by": column, "p": _shuffled_p(losses(part), part["speaker"], values)} | target
         for column, method, target, part, values in _parts(predictions, table, columns)
     )
 
@@ -48,18 +77,9 @@ def _parts(
                 yield column, method, target, part, part["name"].map(values).to_numpy()
 
 
-def _shuffled_p(predictions: pd.DataFrame, values: Array, metric: str) -> float:
+def _shuffled_p(centred: Array, speakers: pd.Series, values: Array) -> float:
     """Values are shuffled among speakers where each has one, and otherwise among each speaker's sequences."""
-    if "target" in predictions:
-        losses = (predictions["predicted"] - predictions["label"]).abs()
-    else:
-        losses = (predictions["predicted"] != predictions["label"]).astype(float)
-    # For UAR, a value is no worse for having the harder classes.
-    centred = (
-        losses
-        - (losses.groupby(predictions["label"]).transform("mean") if metric == "uar" else losses.mean())
-    ).to_numpy()
-    codes, units = pd.factorize(values)[0], units_of(predictions["speaker"])
+    codes, units = pd.factorize(values)[0], units_of(speakers)
     if codes.max() == 0:
         return np.nan
     is_of_speakers = pd.Series(codes).groupby(units).nunique().max() == 1

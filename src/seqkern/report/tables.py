@@ -6,76 +6,75 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from seqkern.metrics.answers import pool_names
-from seqkern.metrics.breakdown import in_order
+from seqkern.core.messages import count_of
+from seqkern.corpus.corpus import plural
+from seqkern.metrics.classes import TWO_CLASS_MEASURES
+from seqkern.metrics.comparisons import by_target, in_order
+from seqkern.metrics.events import EVENT_MEASURES
 from seqkern.metrics.intervals import SIGNIFICANCE
-from seqkern.metrics.ranking import by_target
-from seqkern.metrics.results import METRIC_TITLES
-from seqkern.metrics.two_classes import MEASURES
-from seqkern.metrics.wording import number, p_value, score_text, signed
+from seqkern.metrics.wording import METRIC_TITLES, number, p_value, score_text, signed
 from seqkern.report.sheets import Sheet
 
 if TYPE_CHECKING:
-    from seqkern.report.comparison import Evaluation
+    from seqkern.report.comparison import Comparison
+    from seqkern.report.results import Evaluation, EventEvaluation
 
 _MOST_SUSPECTS = 20
 _NUMBERS = {"Value": "label", "Predicted": "predicted", "From": "low", "To": "high"}
 
 
 def rankings(result: "Evaluation") -> list[Sheet]:
-    n_speakers = result.predictions["speaker"].nunique()
-    unit = "speaker" if n_speakers > 1 else "sequence"
-    if result.corpus.targets:
-        metrics, form, own = ["ccc", "mae", "rmse"], ".2f", {"Within interval": "coverage"}
-        meaning = (
-            "CCC is the concordance correlation: 1 for perfect predictions, and 0 for the mean, which `chance` gives. "
-            "The share of true values within their 90% prediction interval is in per cent."
-        )
-    else:
-        metrics, form, own = ["accuracy", "uar"], ".1f", {}
-        meaning = "Scores are in per cent. UAR is the mean of the classes' recalls."
-    note = (
-        f"{meaning} The 95% intervals are over {unit}s. p is for the difference in {METRIC_TITLES[result.metric]} from "
-        f"the first method, swapping results by {unit}, with Holm's correction. Seconds cover all folds. The best of "
-        "several scores is a little optimistic."
-    )
-    least_p = 2.0 ** (1 - n_speakers) * (len(result.scores) - 1)
-    if n_speakers > 1 and least_p >= SIGNIFICANCE:
-        note += f" With {n_speakers} speakers and this many methods, no p can be below {min(least_p, 1):.2g}."
-    header = ["Method", *map(METRIC_TITLES.__getitem__, metrics), *own, "From first", "p", "Seconds"]
-    sheets: list[Sheet] = []
+    measures, sheets = result.task.measures, []
+    header = ["Method", *measures.values(), "From first", "p", "Seconds"]
     for target, part in by_target(result.summary):
         rows = [
-            [line["method"], *(score_text(line, metric) for metric in metrics)]
-            + [number(line[column], ".1f") for column in own.values()]
-            + [number(line["difference"], form), p_value(line["p"]), number(line["seconds"], ".1f")]
+            [
+                line["method"],
+                *(score_text(line, name) for name in measures),
+                number(line["difference"], ".2f" if target else ".1f"),
+                p_value(line["p"]),
+                number(line["seconds"], ".1f"),
+            ]
             for line in part.to_dict("records")
         ]
-        title = ", ".join([part["corpus"].iloc[0], *target.values(), result.protocol])
-        sheets.append(Sheet(title, header, rows, notes=[] if sheets else [note]))
+        sheets.append(
+            Sheet(", ".join([part["corpus"].iloc[0], *target.values(), result.protocol]), header, rows)
+        )
+    sheets[0].notes.append(f"{result.task.meaning} {_how_compared(result)}")
     return sheets
 
 
+def _how_compared(result: "Comparison") -> str:
+    n_speakers = result.answers[result.best].table["speaker"].nunique()
+    unit = result.grouped.unit if n_speakers > 1 else result.task.row
+    text = f"The 95% intervals are over {plural(unit)}."
+    if len(result.answers) > 1:
+        text += (
+            f" p is for the difference in {METRIC_TITLES[result.metric]} from the first method, swapping results by "
+            f"{unit}, with Holm's correction. The best of several scores is a little optimistic."
+        )
+    least_p = 2.0 ** (1 - n_speakers) * (len(result.answers) - 1)
+    if n_speakers > 1 and least_p >= SIGNIFICANCE:
+        text += f" With {n_speakers} {plural(unit)} and this many methods, no p can be below {min(least_p, 1):.2g}."
+    return f"{text} Seconds cover all folds." if result.runs else text
+
+
 def two_classes(result: "Evaluation") -> list[Sheet]:
-    rows = [
-        [line["method"], *(score_text(line, name) for name in MEASURES)]
-        for line in result.two_classes.to_dict("records")
-    ]
-    wanted = result.question.sensitivity
-    rule = (
-        f"Each fold's threshold was chosen on its training side, for a sensitivity of {wanted:.0%}."
-        if wanted
-        else "The likelier class is taken."
-    )
+    if result.two_classes.empty:
+        return []
+    lines, wanted = result.two_classes.to_dict("records"), result.task.options.sensitivity
+    rows = [[line["method"], *(score_text(line, name) for name in TWO_CLASS_MEASURES)] for line in lines]
+    positive, rule = lines[0]["positive"], "The likelier class is taken."
+    if wanted:
+        rule = (
+            f"Each fold's threshold was chosen on its training side, for a sensitivity of at least {wanted:.0%}. What "
+            "is unlike the training data gets no answer, and counts as neither detected nor cleared."
+        )
     note = (
-        f"Per cent, with 95% intervals. Sensitivity is the recall of {result.positive}, and specificity that of the "
+        f"Per cent, with 95% intervals. Sensitivity is the recall of {positive}, and specificity that of the "
         f"other class. {rule}"
     )
-    return (
-        [Sheet(f"Detecting {result.positive}", ["Method", *MEASURES.values()], rows, notes=[note])]
-        if rows
-        else []
-    )
+    return [Sheet(f"Detecting {positive}", ["Method", *TWO_CLASS_MEASURES.values()], rows, notes=[note])]
 
 
 def breakdowns(result: "Evaluation") -> list[Sheet]:
@@ -119,7 +118,7 @@ def classes(result: "Evaluation") -> list[Sheet]:
     )
 
 
-def confounds(result: "Evaluation") -> list[Sheet]:
+def confounds(result: "Comparison") -> list[Sheet]:
     rows = [
         [
             line.cue.capitalize()[0] + line.cue[1:],
@@ -151,12 +150,11 @@ def importance(result: "Evaluation") -> list[Sheet]:
             for line in sorted(part.to_dict("records"), key=lambda line: -line["alone"])
         ]
         note = (
-            "Held-out scores from each kernel's part of the fitted model. Kernels overlap, so few are missed."
+            "Held-out scores from each kernel's part of the fitted model, with no threshold. Kernels overlap, so few "
+            "are missed."
         )
         header = ["Kernel", "Weight", f"{title} alone", f"{title} without"]
-        sheets += [Sheet(f"The kernels of {result.best}{_of(target)}", header, rows, notes=[note])] * bool(
-            rows
-        )
+        sheets.append(Sheet(f"The kernels of {result.best}{_of(target)}", header, rows, notes=[note]))
     for target, part in by_target(result.feature_importance):
         whole = best_line(result, target)[metric]
         rows = [
@@ -168,21 +166,15 @@ def importance(result: "Evaluation") -> list[Sheet]:
             for line in sorted(part.to_dict("records"), key=lambda line: line[metric])
         ]
         note = "Held-out scores when each test sequence gets those features from a random training sequence."
-        sheets += [
-            Sheet(
-                f"The features of {result.best}{_of(target)}",
-                ["Swapped", title, "Change"],
-                rows,
-                notes=[note],
-            )
-        ] * bool(rows)
-    return sheets
+        header = ["Swapped", title, "Change"]
+        sheets.append(Sheet(f"The features of {result.best}{_of(target)}", header, rows, notes=[note]))
+    return [sheet for sheet in sheets if sheet.rows]
 
 
 def suspects(result: "Evaluation", link: Callable[[dict[str, Any]], str]) -> list[Sheet]:
     """The answers that disagree most with their labels. `link` gives the address of a row of the corpus."""
-    answers, table = result.answers[result.best], result.corpus.table
-    places = table.set_axis(pool_names(result.corpus, result.question.per)).groupby(level=0).head(1)
+    answers, unit = result.answers[result.best], result.grouped.unit.capitalize()
+    places = result._named_rows.drop_duplicates("name").set_index("name")
     sheets = []
     for target, part in by_target(answers.table):
         if target:
@@ -191,7 +183,9 @@ def suspects(result: "Evaluation", link: Callable[[dict[str, Any]], str]) -> lis
             shown = {name: worst[column].map("{:.4g}".format) for name, column in _NUMBERS.items()}
             note = "The values that lie farthest outside their 90% intervals. One in ten should lie outside."
         else:
-            worst = part[part["label"] != part["predicted"]].nlargest(_MOST_SUSPECTS, "margin")
+            worst = part[(part["label"] != part["predicted"]) & part["predicted"].notna()].nlargest(
+                _MOST_SUSPECTS, "margin"
+            )
             others = [each.table for method, each in result.answers.items() if method != "chance"]
             wrong = np.sum([other["label"] != other["predicted"] for other in others], axis=0)
             shown = {"Label": worst["label"], "Predicted": worst["predicted"]}
@@ -203,14 +197,14 @@ def suspects(result: "Evaluation", link: Callable[[dict[str, Any]], str]) -> lis
             )
             note = "The errors that it was surest of. Where every method is wrong, check the label."
         cells = pd.DataFrame(
-            {(result.question.per or "sequence").capitalize(): worst["name"]}
-            | {"Speaker": worst["speaker"]}
+            {(result.task.options.per or "sequence").capitalize(): worst["name"]}
+            | {unit: worst["speaker"]}
             | shown
         )
         cells = cells.loc[:, (cells != "").any() | cells.empty]
         sounds = [link(place) for place in places.loc[worst["name"]].to_dict("records")]
         n_labels = len(
-            cells.columns.intersection([cells.columns[0], "Speaker", *["Label", "Predicted"] * (not target)])
+            cells.columns.intersection([cells.columns[0], unit, *([] if target else ["Label", "Predicted"])])
         )
         title = f"Labels to check, by {result.best}{_of(target)}"
         sheets.append(
@@ -220,10 +214,54 @@ def suspects(result: "Evaluation", link: Callable[[dict[str, Any]], str]) -> lis
                 cells.to_numpy().tolist(),
                 n_labels,
                 [note if len(cells) else "None."],
-                sounds * any(sounds),
+                sounds if any(sounds) else [],
             )
         )
     return sheets
+
+
+def event_scores(result: "EventEvaluation") -> list[Sheet]:
+    """A column for each method, since the measures are many."""
+    lines, corpus = result.summary.to_dict("records"), result.corpus
+    rows = [[title, *(score_text(line, name) for line in lines)] for name, title in EVENT_MEASURES.items()]
+    if result.runs:
+        rows += [
+            ["p", *(p_value(line["p"]) for line in lines)],
+            ["Seconds", *(number(line["seconds"], ".1f") for line in lines)],
+        ]
+    within = f"{result.tolerance:g} {'s' if corpus.sample_rate or corpus.frame_rate else 'frames'}"
+    events = count_of(lines[0]["n_true"], "event")
+    title = f"{lines[0]['corpus']}, {result.protocol}: {events}, with onsets matched within {within}"
+    note = (
+        "All but the false alarms are in per cent. The label error is the edit distance between the true and the "
+        f"found labels. A false alarm is a found event that overlaps no true one. {_how_compared(result)}"
+    )
+    return [Sheet(title, ["Measure", *result.summary["method"]], rows, notes=[note])]
+
+
+def event_breakdowns(result: "EventEvaluation") -> list[Sheet]:
+    return [
+        Sheet(
+            f"{method} by {column}",
+            [column, *EVENT_MEASURES.values()],
+            [
+                [line["value"], *(score_text(line, name) for name in EVENT_MEASURES)]
+                for line in part.to_dict("records")
+            ],
+        )
+        for (column, method), part in (
+            result.breakdown.groupby(["by", "method"], sort=False) if result.by else []
+        )
+    ]
+
+
+def event_classes(result: "EventEvaluation") -> list[Sheet]:
+    rows = result.by_class.astype(str).to_numpy().tolist()
+    return (
+        [Sheet(f"Each class under {result.best}", ["Label", "True", "Found", "Matched"], rows)]
+        if rows
+        else []
+    )
 
 
 def best_line(result: "Evaluation", target: dict[str, str]) -> dict[str, Any]:
