@@ -1,5 +1,6 @@
 """Tables of frames: their columns go by name, and only features are used."""
 
+import csv
 import io
 
 import numpy as np
@@ -55,6 +56,10 @@ WAYS = {
     "tabs": lambda t, row: as_csv(t, sep="\t"),
     "spaces": lambda t, row: "# " + as_csv(t, sep=" "),
     "empty rows": lambda t, row: as_csv(t).replace("\n", ",\n,,,\n"),
+    "trailing commas": lambda t, row: "x,y,z\n" + as_csv(t, header=False).replace("\n", ",\n"),
+    "quoted tabs": lambda t, row: as_csv(t, sep="\t", quoting=csv.QUOTE_ALL),
+    "semicolons in text": lambda t, row: as_csv(t.assign(label="a;b")),
+    "pasted together": lambda t, row: as_csv(t[:9]) + as_csv(t[9:]),
     "timestamp": lambda t, row: as_csv(t.assign(**{"Time (s)": clock(row) / 1000})),
     "odd clock": lambda t, row: as_csv(t.assign(sensorTick=clock(row) + np.arange(20) ** 2)),
     "counter": lambda t, row: as_csv(t.assign(Nummer=np.arange(20))),

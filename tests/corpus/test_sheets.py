@@ -10,6 +10,7 @@ import seqkern
 from seqkern import SeqkernError
 
 ROWS = [{"path": f"wav/{i}.wav", "label": "ab"[i % 2], "speaker": i // 2} for i in range(4)]
+TYPED = ["xlsx", "json", "parquet"]
 
 
 @pytest.fixture
@@ -108,6 +109,28 @@ def test_a_list_without_a_header(load, mark):
     with pytest.raises(SeqkernError, match=r"Its columns: 1, 2, 3.*--label-column"):
         load(wider, "m.txt")
     assert load(wider, "m.txt", label_column=2, speaker_column=3).table.speaker.tolist() == ["ann"] * 4
+
+
+@pytest.mark.parametrize(
+    ("header", "line", "label"),
+    [
+        ("mood,clip", "a;b,{}", "a;b"),
+        ("gain;label;path", "0,5;a,b;{}", "a,b"),
+        ("path\tlabel", "{}\t1,2,3,4", "1,2,3,4"),
+        ('"path"\t"label"', '"{}"\t"a b"', "a b"),
+        ("list.csv\nlabel,path", "a,{}", "a"),
+        ("path\tlabel\tnote", "{}\ta\t", "a"),
+    ],
+)
+def test_the_delimiter_is_told_from_marks_in_every_row(load, header, line, label):
+    text = "\n".join([header, *(line.format(row["path"]) for row in ROWS)])
+    corpus = load(text, label_column="mood" if "mood" in header else None)
+    assert (corpus.labels.tolist(), corpus.table.name[3]) == ([label] * 4, "3.wav")
+
+
+def test_a_last_column_of_blanks_keeps_its_header(load):
+    with pytest.raises(SeqkernError, match="Its columns: path, mood"):
+        load("path\tmood\nwav/0.wav\t\nwav/1.wav\t\n")
 
 
 def test_a_list_of_paths_alone_or_with_unnamed_times(load, sound):
@@ -211,14 +234,56 @@ def test_a_table_that_cannot_be_joined_is_explained(load, tmp_path, facts, messa
         load(pd.DataFrame(ROWS).to_csv(index=False), join="facts.csv")
 
 
-@pytest.mark.parametrize("suffix", ["xlsx", "json", "parquet"])
+def saved(table, path):
+    writers = {".xlsx": table.to_excel, ".parquet": table.to_parquet}
+    writers.get(path.suffix, partial(table.to_json, orient="records"))(path, index=False)
+    return path
+
+
+@pytest.mark.parametrize("suffix", TYPED)
 def test_every_format_keeps_the_spaces_in_a_files_name(suffix, sound, tmp_path):
     names = ["two  spaces.wav", "10.00\u202fAM.wav", "語\u3000音.wav"]
     table = pd.DataFrame({"path": [sound(name).name for name in names], "label": list("aba")})
-    path = tmp_path / f"m.{suffix}"
-    writers = {"xlsx": table.to_excel, "parquet": table.to_parquet}
-    writers.get(suffix, partial(table.to_json, orient="records"))(path, index=False)
-    assert seqkern.load_corpus(path).table["name"].tolist() == names
+    assert seqkern.load_corpus(saved(table, tmp_path / f"m.{suffix}")).table["name"].tolist() == names
+
+
+@pytest.mark.parametrize("suffix", TYPED)
+@pytest.mark.parametrize(
+    "note",
+    ["a,b", "a,b,c,d,e.wav,f", "a;b;c;d;e.wav;f", "a\tb", "a\nb", '"a" b"', "a   b", "'a", "'=a", "'-a"],
+)
+def test_the_cells_of_a_typed_manifest_arrive_as_they_are(load, tmp_path, suffix, note):
+    table = pd.DataFrame(ROWS).assign(note=note)
+    corpus = seqkern.load_corpus(saved(table, tmp_path / f"m.{suffix}"))
+    assert (corpus.table.note.tolist(), corpus.labels.tolist()) == ([note] * 4, list("abab"))
+
+
+@pytest.mark.parametrize("suffix", ["json", "parquet"])
+def test_a_stated_header_is_never_guessed(load, tmp_path, suffix):
+    table = pd.DataFrame({"clip": ["0", "1"], "mood": ["start", "end"], "who": ["user", "patient"]})
+    table = table.assign(role=["actor", "speaker"], kind=["target", "class"])
+    path = saved(table, tmp_path / f"m.{suffix}")
+    assert seqkern.load_corpus(path, path_column="clip", label_column="mood").labels.tolist() == [
+        "start",
+        "end",
+    ]
+    frames = saved(pd.DataFrame({"100": [0.5, 0.1, 0.7], "200": [2.5, 1.5, 1.9]}), tmp_path / f"a.{suffix}")
+    corpus = seqkern.load_corpus(frames, labelled=False)
+    assert (corpus.columns, corpus.table.duration[0]) == (["100", "200"], 3)
+
+
+@pytest.mark.parametrize(("index", "drop"), [("path", True), (["speaker", "label"], True), ("path", False)])
+def test_a_parquet_files_named_index_is_a_column(load, index, drop):
+    pd.DataFrame(ROWS).set_index(index, drop=drop).to_parquet("m.parquet")
+    assert seqkern.load_corpus("m.parquet").digest == plain(load).digest
+
+
+def test_a_joined_workbook_may_have_other_sheets_of_numbers(load):
+    with pd.ExcelWriter("people.xlsx") as book:
+        for name, ages in {"now": [30, 41, 52], "then": [20, 31, 42]}.items():
+            pd.DataFrame({"speaker": range(3), "age": ages}).to_excel(book, sheet_name=name, index=False)
+    corpus = load(pd.DataFrame(ROWS).to_csv(index=False), join="people.xlsx")
+    assert corpus.table.age.tolist() == ["30", "30", "41", "41"]
 
 
 def test_a_workbook_of_frames_loses_no_sheet(tmp_path):

@@ -12,8 +12,8 @@ from seqkern.core.errors import SeqkernError
 from seqkern.corpus.options import DataOptions
 from seqkern.io.audio import waveforms
 from seqkern.io.rows import Row
-from seqkern.io.tables.lists import KNOWN_HEADERS, Sheet
-from seqkern.io.tables.names import MISSING, column_key, words_of
+from seqkern.io.tables.lists import Sheet
+from seqkern.io.tables.names import KNOWN_HEADERS, MISSING, column_key, words_of
 
 _SAMPLES = "samples"
 _SECONDS_IN = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "min": 60.0}

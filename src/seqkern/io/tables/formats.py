@@ -1,34 +1,23 @@
-"""Workbooks, JSON and Parquet. They become delimited text, so that one reader finds every table's header."""
+"""The formats whose cells have types: workbooks, JSON and Parquet."""
 
-import csv
 import io
 import json
-import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import some
 from seqkern.io import limits
 from seqkern.io.files import check_size, read_bytes, read_lines, read_text
-from seqkern.io.tables.names import names_a_file, suffix_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-
-def sheet_text(path: Path, enough_rows: int | None = None) -> str:
-    """A table of any format as delimited text. With `enough_rows`, those after them may be left out."""
-    suffix = suffix_of(path)
-    if suffix == ".parquet":
-        table = read_parquet(path)[:enough_rows]
-        return _delimited([list(table), *table.astype(object).where(table.notna()).to_numpy()])
-    if suffix == ".xlsx":
-        return _delimited(_workbook_rows(path))
-    return _delimited(_json_rows(path)) if suffix in (".json", ".jsonl", ".ndjson") else read_text(path)
+_ROWS_A_BLOCK = 1000
 
 
 def read_parquet(path: Path) -> "pd.DataFrame":
@@ -53,27 +42,24 @@ def read_parquet(path: Path) -> "pd.DataFrame":
         raise SeqkernError(f"{path}: cut short, damaged or not a Parquet file.") from error
 
 
+def rows_of(frame: "pd.DataFrame") -> Iterator[Sequence[Any]]:
+    """A block at a time, since often only the first rows are wanted."""
+    for start in range(0, len(frame), _ROWS_A_BLOCK):
+        block = frame.iloc[start : start + _ROWS_A_BLOCK]
+        yield from block.astype(object).where(block.notna()).to_numpy()
+
+
 def cell_text(value: Any) -> str:
     """A value as a person would have typed it: a workbook holds the speaker 3 as 3.0."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    elif isinstance(value, dict):
+        value = value.get("path", value)  # Hugging Face writes a file so.
     if value is None or value != value:
         return ""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return (
-        json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, list | dict) else str(value)
-    )
-
-
-def _delimited(rows: Iterable[Sequence[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t").writerows(map(_one_line, row) for row in rows)
-    return text.getvalue()
-
-
-def _one_line(cell: Any) -> str:
-    """An array becomes a list, and each run of white space one space, but for the spaces in a file's name."""
-    text = cell_text(cell.tolist() if hasattr(cell, "tolist") else cell)
-    return re.sub(r"[\t\r\n]+", " ", text).strip() if names_a_file(text) else " ".join(text.split())
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 
 def _check_extent(path: Path, n_rows: int, n_cells: int) -> None:
@@ -83,31 +69,8 @@ def _check_extent(path: Path, n_rows: int, n_cells: int) -> None:
         raise SeqkernError(f"{path}: has more than the limit of {limits.MAX_CELLS:,} cells.")
 
 
-def _workbook_rows(path: Path) -> list[Sequence[Any]]:
-    """The rows of the sheet that lists files, or else of the first that holds anything."""
-    sheets = {name: rows for name, rows in _worksheets(path).items() if any(map(any, rows))}
-    lists = [name for name, rows in sheets.items() if any(names_a_file(str(c)) for r in rows[:50] for c in r)]
-    if len(lists) > 1:
-        raise SeqkernError(
-            f"{path}: several sheets list files: {some(lists)}. Save each as a file of its own."
-        )
-    numeric = [name for name, rows in sheets.items() if _holds_frames(rows)]
-    if not lists and len(numeric) > 1:
-        raise SeqkernError(
-            f"{path}: several sheets hold numbers: {some(numeric)}. Save each as a file of its own."
-        )
-    rows = sheets[(lists or list(sheets))[0]] if sheets else []
-    width = max(map(len, rows), default=0)
-    _check_extent(path, len(rows), len(rows) * width)
-    return [[*row, *[None] * (width - len(row))] for row in rows]
-
-
-def _holds_frames(rows: list[Sequence[Any]]) -> bool:
-    cells = [cell for row in rows[:50] for cell in row if cell is not None]
-    return len(rows) > 2 and 2 * sum(isinstance(cell, int | float) for cell in cells) > len(cells)
-
-
-def _worksheets(path: Path) -> dict[str, list[Sequence[Any]]]:
+def read_workbook(path: Path) -> dict[str, list[Sequence[Any]]]:
+    """The sheets that hold anything, by name. A sheet's rows have one length."""
     import openpyxl
 
     stream, n_cells = io.BytesIO(read_bytes(path)), 0
@@ -125,21 +88,15 @@ def _worksheets(path: Path) -> dict[str, list[Sequence[Any]]]:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise
         raise SeqkernError(f"{path}: cut short, damaged, locked or not an Excel workbook.") from error
-    return sheets
+    for rows in sheets.values():
+        width = max(map(len, rows), default=0)
+        _check_extent(path, len(rows), len(rows) * width)
+        rows[:] = ([*row, *[None] * (width - len(row))] for row in rows)
+    return {name: rows for name, rows in sheets.items() if any(map(any, rows))}
 
 
-def _json_rows(path: Path) -> list[Sequence[Any]]:
-    records = _json_records(path)
-    if not all(isinstance(record, dict) for record in records):
-        raise SeqkernError(f"{path}: needs one JSON object a line, or a list of objects.")
-    header = list(dict.fromkeys(key for record in records for key in record))
-    _check_extent(path, len(records), len(records) * len(header))
-    # Hugging Face writes a file as {"path": ...}.
-    cells = ([record.get(key) for key in header] for record in records)
-    return [header, *([c.get("path", c) if isinstance(c, dict) else c for c in row] for row in cells)]
-
-
-def _json_records(path: Path) -> list[Any]:
+def read_json(path: Path) -> tuple[list[str], list[Sequence[Any]]]:
+    """The keys of a file's records, and each record's values."""
     lines = read_lines(path)
     if (lines and lines[0][1].startswith("[")) or lines[:1] == [(1, "{")]:
         lines = [(1, read_text(path))]
@@ -148,15 +105,15 @@ def _json_records(path: Path) -> list[Any]:
         try:
             records.append(json.loads(line))
         except (ValueError, RecursionError) as error:
-            number += getattr(error, "lineno", 1) - 1
+            number += error.lineno - 1 if isinstance(error, json.JSONDecodeError) else 0
             raise SeqkernError(f"{path}, line {number}: not valid JSON.") from error
-    if len(records) == 1 and isinstance(records[0], list):
-        return records[0]
-    # SpeechBrain keeps its records under their ids.
-    if (
-        len(records) == 1
-        and isinstance(records[0], dict)
-        and all(isinstance(r, dict) for r in records[0].values())
-    ):
-        return list(records[0].values())
-    return records
+    match records:
+        case [list(listed)]:
+            records = listed
+        case [dict(by_id)] if all(isinstance(each, dict) for each in by_id.values()):  # as in SpeechBrain
+            records = list(by_id.values())
+    if not all(isinstance(record, dict) for record in records):
+        raise SeqkernError(f"{path}: needs one JSON object a line, or a list of objects.")
+    header = list(dict.fromkeys(key for record in records for key in record))
+    _check_extent(path, len(records), len(records) * len(header))
+    return header, [[record.get(key) for key in header] for record in records]
