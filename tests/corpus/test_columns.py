@@ -5,6 +5,7 @@ import io
 
 import numpy as np
 import pandas as pd
+import pyarrow
 import pytest
 from toy import ROOT, strokes
 
@@ -125,6 +126,11 @@ def test_prediction_takes_the_trained_columns_by_name(folder):
     assert model.predict([t[list("zyx")].assign(time=clock(0)) for t in tables(1)]).tolist() == Y.tolist()
     with pytest.raises(SeqkernError, match="has the columns x, y, and needs x, y, z"):
         seqkern.predict(model, folder(lambda t, row: as_csv(t[list("xy")]), "narrow"))
+
+
+def test_arrow_tables_go_by_name_as_dataframes_do():
+    model = seqkern.train(tables(), Y, method="vq")
+    assert model.predict([pyarrow.table(table[list("zyx")]) for table in tables(1)]).tolist() == Y.tolist()
 
 
 def test_a_released_model_still_takes_every_column(tmp_path):

@@ -22,16 +22,8 @@ UNNAMED = "event"
 
 _ENDING = re.compile(r"((\.table\.\d+)?\.selections|[._ -]labels?)?\.txt$|\.textgrid$|\.rttm$", re.IGNORECASE)
 _TIME = re.compile(r"-?[.,]?\d[\d.,:]*$")
-_RAVEN_LABELS = (
-    "annotation",
-    *LABEL_HEADERS,
-    "species",
-    "species_code",
-    "common_name",
-    "call_type",
-    "type",
-    "tags",
-)
+_KINDS_OF_CALL = ("species", "species_code", "common_name", "call_type", "type", "tags")
+_RAVEN_LABELS = ("annotation", *LABEL_HEADERS, *_KINDS_OF_CALL)
 _TIER = "events"
 
 
@@ -200,17 +192,12 @@ def _write_textgrid(path: Path, events: Sequence[Event], seconds: float) -> None
     # A tier's intervals can't overlap, so those that would go to further tiers.
     tiers: list[list[Event]] = [[]]
     for event in sorted(events):
-        free = next((tier for tier in tiers if not tier or tier[-1].end <= event.start), None)
-        if free is None:
-            tiers.append([event])
-        else:
-            free.append(event)
+        if all(tier and tier[-1].end > event.start for tier in tiers):
+            tiers.append([])
+        next(tier for tier in tiers if not tier or tier[-1].end <= event.start).append(event)
     grid, end = textgrid.Textgrid(), max([seconds, *(event.end for event in events)])
     for number, tier in enumerate(tiers, 1):
-        grid.addTier(
-            textgrid.IntervalTier(
-                _TIER + f" {number}" * (number > 1), [tuple(event) for event in tier], 0, end
-            )
-        )
+        name = _TIER if number == 1 else f"{_TIER} {number}"
+        grid.addTier(textgrid.IntervalTier(name, [tuple(event) for event in tier], 0, end))
     with atomic(path) as draft:
         grid.save(str(draft), "long_textgrid", includeBlankSpaces=True)

@@ -14,6 +14,7 @@ from seqkern.core.records import Array, Frames, Recording, Utterance
 from seqkern.core.threads import blocks, thread_map
 from seqkern.io import sketches
 from seqkern.io.audio.stretches import measure_recording, measure_waveform
+from seqkern.io.audio.waveforms import Channel
 from seqkern.io.frame_files import Reading, is_frames, open_frames
 from seqkern.io.rows import CHANNEL, DIGEST_LENGTH, READING, SKETCH, Row
 from seqkern.io.series import Series, mended
@@ -60,7 +61,7 @@ def measure_records(records: list[Utterance]) -> list[Row]:
         elif isinstance(record.audio, Recording):
             sound = record.audio
             place = {"path": str(Path(sound.path).absolute()), "start": sound.start, "end": sound.end}
-            place |= {CHANNEL: str(sound.channel)} if hasattr(sound, "channel") else {}
+            place[CHANNEL] = str(sound.channel) if isinstance(sound, Channel) else None
             rows.append({name: value for name, value in place.items() if value is not None})
         else:
             rows.append(measure_waveform(record))

@@ -70,15 +70,9 @@ def _ts_cases(lines: list[str]) -> list[Case]:
         raise SeqkernError("has time stamps. Resample it to even steps first.")
     width = _stated(header, "@dimensions") or _stated(header, "@dimension") or int("@univariate" in true)
     length = _stated(header, "@serieslength") if "@equallength" in true else 0
-    data = [line for line in lines if line[0] != "@"]
-    if "@targetlabel" in true:
-        parts = (line.rpartition(":") for line in data)
-        return [
-            Case(value.strip(), partial(_ts_frames, text, width, length), True) for text, _, value in parts
-        ]
-    if "@classlabel" not in true:
-        return [Case("", partial(_ts_frames, line, width, length)) for line in data]
-    declared = {_number_or_text(label) for label in header["@classlabel"][1:]}
+    is_number = "@targetlabel" in true
+    has_labels = is_number or "@classlabel" in true
+    declared = set() if is_number else set(map(_number_or_text, header.get("@classlabel", [])[1:]))
 
     def frames(values: str, label: str) -> Array:
         if declared and not set(map(_number_or_text, label.lower().split())) <= declared:
@@ -87,8 +81,10 @@ def _ts_cases(lines: list[str]) -> list[Case]:
             )
         return _ts_frames(values, width, length)
 
-    cases = ((values, label.strip()) for values, _, label in (line.rpartition(":") for line in data))
-    return [Case(label, partial(frames, values, label)) for values, label in cases]
+    parts = (line.rpartition(":") if has_labels else (line, "", "") for line in lines if line[0] != "@")
+    return [
+        Case(label.strip(), partial(frames, values, label.strip()), is_number) for values, _, label in parts
+    ]
 
 
 def _stated(header: dict[str, list[str]], tag: str) -> int:

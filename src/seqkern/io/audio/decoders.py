@@ -191,14 +191,11 @@ def _bytes_at(path: Path, offset: int, count: int) -> bytes:
 
 def piped_blocks(raw_rate: float | None) -> Iterator[tuple[Array, float]]:
     """Short blocks from standard input, with their rate. Given a `raw_rate`, it is 16-bit mono with no header."""
-    raw: dict[str, Any] = {
-        "format": "RAW",
-        "subtype": "PCM_16",
-        "channels": 1,
-        "samplerate": round(raw_rate or 0),
-    }
+    raw: dict[str, Any] = {}
+    if raw_rate:
+        raw = {"format": "RAW", "subtype": "PCM_16", "channels": 1, "samplerate": round(raw_rate)}
     try:
-        with soundfile.SoundFile(os.dup(sys.stdin.fileno()), **raw if raw_rate else {}) as stream:
+        with soundfile.SoundFile(os.dup(sys.stdin.fileno()), **raw) as stream:
             while len(block := stream.read(round(_BLOCK_SECONDS * stream.samplerate), "float32")):
                 yield block, stream.samplerate
     except soundfile.LibsndfileError as error:

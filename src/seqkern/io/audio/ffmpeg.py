@@ -14,7 +14,7 @@ from seqkern.core.records import Array
 
 # Containers that hold their own sound. Playlists, which name other files or addresses, are not among them.
 _CONTAINERS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,flac,matroska,mov,mp3,nistsphere,ogg,shn,w64,wav,wv"
-# The others' durations are guessed from the file's size, or checked in truncation.py.
+# The others' durations are guessed from the file's size, or checked in decoders.py.
 _STATE_THEIR_LENGTH = ("mov", "matroska", "flac", "wv", "ape")
 _OPTIONS = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none"}
 _LENGTH_TOLERANCE_SECONDS = 0.03

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from shlex import quote
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -37,18 +37,7 @@ _TIME_WORD = re.compile(
     rf"\w*(time|stamp|clock|elapsed|date|zeit|temps|tiempo)\w*|t|ts|ticks?|min|minutes|{_UNITS}"
 )
 _INDEX_WORD = re.compile(r"i|n|no|nr|num|number|id|idx|index|row|frame|sample|step|seq|counter|count|packet")
-_CODE_WORDS = {
-    "id",
-    "class",
-    "target",
-    "activity",
-    "gesture",
-    "trial",
-    "session",
-    "fold",
-    "split",
-    "recording",
-}
+_CODE_WORD = re.compile(r"id|class|target|activity|gesture|trial|session|fold|split|recording")
 _FEWEST_STEPS = 8
 _GIVES_AWAY = 0.9
 
@@ -201,7 +190,7 @@ def _reason(column: _Column) -> str | None:
         return reason
     if np.isnan(column.first).all():
         return "empty"
-    if column.constant and _CODE_WORDS.intersection(words):
+    if column.constant and any(map(_CODE_WORD.fullmatch, words)):
         return "a label"
     if column.rising and any(map(_TIME_WORD.fullmatch, words)):
         return "time"
@@ -228,7 +217,7 @@ def _gives_class_away(column: _Column) -> bool:
     n_classes = len(set(column.labels))
     if n_classes < 2 or len(column.labels) < 2 * n_classes:
         return False
-    by_value = defaultdict(Counter)  # type: ignore[var-annotated]
+    by_value = defaultdict[float, Counter[str]](Counter)
     for value, label in zip(np.nan_to_num(column.first).tolist(), column.labels, strict=True):
         by_value[value][label] += 1
     commonest = [by_value[value].most_common(1)[0] for value in sorted(by_value)]
@@ -239,12 +228,30 @@ def _gives_class_away(column: _Column) -> bool:
 
 def _note(reasons: dict[str, str], can_keep: bool) -> str:
     listed = some([f"{name} ({reason})" for name, reason in reasons.items()], 20)
-    can_keep &= bool(set(reasons.values()) - {"text", "as asked", "empty"})
-    return f"Left out, as not features: {listed}." + " --keep-column NAME uses one." * can_keep
+    note = f"Left out, as not features: {listed}."
+    if can_keep and set(reasons.values()) - {"text", "as asked", "empty"}:
+        note += " --keep-column NAME uses one."
+    return note
+
+
+@runtime_checkable
+class _DataFrame(Protocol):
+    """One of pandas, which need not be imported to know it."""
+
+    columns: Any
+    iloc: Any
+
+
+@runtime_checkable
+class _OtherTable(Protocol):
+    """One of Polars or Arrow."""
+
+    columns: Any
+    to_pandas: Any
 
 
 def is_dataframe(item: Any) -> bool:
-    return hasattr(item, "columns") and hasattr(item, "iloc")
+    return isinstance(item, _DataFrame)
 
 
 def with_features(
@@ -278,6 +285,8 @@ def with_features(
 def _series(item: Any) -> Series | None:
     if isinstance(item, str | os.PathLike) and is_frames(os.fspath(item)):
         return open_frames(Path(item), Reading())(math.nan)
-    if not is_dataframe(item) and hasattr(item, "columns") and hasattr(item, "to_pandas"):
+    if isinstance(item, np.ndarray | None):  # A protocol is slow to check, and these come by the thousand.
+        return None
+    if isinstance(item, _OtherTable) and not is_dataframe(item):
         item = item.to_pandas()
     return series_of(table_of_dataframe(item.reset_index(drop=True))) if is_dataframe(item) else None

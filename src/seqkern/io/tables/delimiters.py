@@ -36,7 +36,7 @@ def cells_of(line: str, delimiter: str) -> list[str]:
             cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True, strict=is_strict))
             if not is_strict or not any("\t" in cell for cell in cells):
                 return list(map(str.strip, cells))
-    return line.split() if delimiter == SPACES else list(map(str.strip, line.split(delimiter)))
+    return (line.split() or [""]) if delimiter == SPACES else list(map(str.strip, line.split(delimiter)))
 
 
 def sniff(lines: list[str], known: Collection[str], decimal: str | None) -> str:
@@ -45,6 +45,7 @@ def sniff(lines: list[str], known: Collection[str], decimal: str | None) -> str:
     bare = [_QUOTED.sub("0", line).strip() for line in body]
     inside = [mark for mark in MARKS if any(mark in line for line in bare)]
     everywhere = [mark for mark in inside if all(mark in line for line in body)]
+    # Where the evidence is even, the first choice wins. A comma comes last, since it may be a decimal one.
     marks = list(dict.fromkeys(everywhere + inside))
     # Where a last column is blank, only its header shows that the tab before it is no stray one.
     if "\t" not in marks and "\t" in body[-1] and any("\t" in line.strip() for line in lines[:FEW_ROWS]):

@@ -130,7 +130,8 @@ def _first_frame(sample: list[list[str]], numeric: list[bool]) -> int:
     if _counts_up(first[1:]) and not first[0] and rest:
         return start + 1
     fractions = any("." in cell or "," in cell for row in rest for cell in row)
-    return start + (len(first) > 1 and _counts_up(first) and bool(rest) and (fractions or len(first) > 3))
+    is_header = len(first) > 1 and _counts_up(first) and rest and (fractions or len(first) > 3)
+    return start + 1 if is_header else start
 
 
 def _counts_up(names: list[str]) -> bool:

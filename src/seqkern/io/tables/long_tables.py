@@ -158,4 +158,4 @@ def _ranks(column: Array) -> Array | None:
 def _texts(values: Array) -> list[str]:
     import pandas as pd
 
-    return ["" if pd.isna(value) else cell_text(value).strip() for value in pd.Series(values).tolist()]
+    return ["" if pd.isna(value) else cell_text(value) for value in pd.Series(values).tolist()]
