@@ -1,9 +1,11 @@
 """Tables of frames: their columns go by name, and only features are used."""
 
+import csv
 import io
 
 import numpy as np
 import pandas as pd
+import pyarrow
 import pytest
 from toy import ROOT, strokes
 
@@ -55,6 +57,10 @@ WAYS = {
     "tabs": lambda t, row: as_csv(t, sep="\t"),
     "spaces": lambda t, row: "# " + as_csv(t, sep=" "),
     "empty rows": lambda t, row: as_csv(t).replace("\n", ",\n,,,\n"),
+    "trailing commas": lambda t, row: "x,y,z\n" + as_csv(t, header=False).replace("\n", ",\n"),
+    "quoted tabs": lambda t, row: as_csv(t, sep="\t", quoting=csv.QUOTE_ALL),
+    "semicolons in text": lambda t, row: as_csv(t.assign(label="a;b")),
+    "pasted together": lambda t, row: as_csv(t[:9]) + as_csv(t[9:]),
     "timestamp": lambda t, row: as_csv(t.assign(**{"Time (s)": clock(row) / 1000})),
     "odd clock": lambda t, row: as_csv(t.assign(sensorTick=clock(row) + np.arange(20) ** 2)),
     "counter": lambda t, row: as_csv(t.assign(Nummer=np.arange(20))),
@@ -120,6 +126,11 @@ def test_prediction_takes_the_trained_columns_by_name(folder):
     assert model.predict([t[list("zyx")].assign(time=clock(0)) for t in tables(1)]).tolist() == Y.tolist()
     with pytest.raises(SeqkernError, match="has the columns x, y, and needs x, y, z"):
         seqkern.predict(model, folder(lambda t, row: as_csv(t[list("xy")]), "narrow"))
+
+
+def test_arrow_tables_go_by_name_as_dataframes_do():
+    model = seqkern.train(tables(), Y, method="vq")
+    assert model.predict([pyarrow.table(table[list("zyx")]) for table in tables(1)]).tolist() == Y.tolist()
 
 
 def test_a_released_model_still_takes_every_column(tmp_path):
