@@ -84,7 +84,7 @@ def test_common_voice(load):
         "test.tsv": header + lines[2],
         "validated.tsv": header + "".join(lines),
     }
-    with pytest.raises(SeqkernError, match=r"Its columns: .*gender.*--label-column"):
+    with pytest.raises(SeqkernError, match=r"Its columns: .*gender.*label_column="):
         load([f"clips/{i}.mp3" for i in range(3)], sheets)
     assert rows(load([], label_column="gender"), "speaker", "label", "split") == [
         "c0 f train",
@@ -109,7 +109,7 @@ def test_emotions_are_told_from_people(load, form):
 def test_two_levels_that_could_be_classes_get_a_command_each(load):
     with pytest.raises(SeqkernError, match="Two levels") as refusal:
         load([f"{person}/{word}/1.wav" for person in ("ann", "bob") for word in ("up", "down")])
-    patterns = re.findall("--pattern '(.*?)'", str(refusal.value))
+    patterns = re.findall('pattern="(.*?)"', str(refusal.value))
     assert [set(load([], pattern=pattern).labels) for pattern in patterns] == [{"up", "down"}, {"ann", "bob"}]
     assert set(load([], folders_are_classes=True).labels) == {"ann", "bob"}
 

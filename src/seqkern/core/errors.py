@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from seqkern.core.messages import for_caller
+
 
 class SeqkernError(ValueError):
     """Something that the user can mend. The message names the cause, and commands show it with no traceback.
@@ -14,6 +16,9 @@ class SeqkernError(ValueError):
     seqkern.core.errors.SeqkernError: GMMClassifier: n_components=0: input should be greater than or equal to 1.
     """
 
+    def __str__(self) -> str:
+        return for_caller(super().__str__())
+
 
 @contextmanager
 def blaming(where: str) -> Iterator[None]:
@@ -21,4 +26,4 @@ def blaming(where: str) -> Iterator[None]:
     try:
         yield
     except SeqkernError as error:
-        raise SeqkernError(f"{where}: {error}") from None
+        raise SeqkernError(f"{where}: {error.args[0]}") from None

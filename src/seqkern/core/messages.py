@@ -7,7 +7,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from difflib import get_close_matches
+from pathlib import PurePath
 from typing import Any
+
+from seqkern.core.flags import in_python
 
 log = logging.getLogger("seqkern")
 # What the user typed, while the command runs, for reports and models to record.
@@ -17,11 +20,29 @@ command_line: ContextVar[str] = ContextVar("command_line", default="")
 _parts: list[str] = []
 _lines: list[Any] = []
 
+# The commands that are running in this process, as all its threads see them. The workflow's processes are such.
+_commands = [word for word in sys.orig_argv[1:4] if PurePath(word).name in ("seqkern.workflow", "snakemake")]
+
+
+@contextmanager
+def naming_flags() -> Iterator[None]:
+    """While the command runs, messages keep the flags that they were written with."""
+    _commands.append("seqkern")
+    try:
+        yield
+    finally:
+        _commands.pop()
+
+
+def for_caller(text: str) -> str:
+    """A message as its reader needs it: with flags for the command, and with their parameters for Python."""
+    return text if _commands else in_python(text)
+
 
 def say_notes(notes: Iterable[str], level: int = logging.WARNING) -> None:
     """Each note stays one line: a terminal wraps it to its own width, and an option in it can be copied whole."""
     for note in notes:
-        log.log(level, "Note: %s", printable(note))
+        log.log(level, "Note: %s", printable(for_caller(note)))
 
 
 def count_of(count: int, singular: str, plural: str | None = None) -> str:
