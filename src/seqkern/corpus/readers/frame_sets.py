@@ -40,9 +40,7 @@ def rows_of(path: Path, options: DataOptions) -> list[Row]:
         return [{"path": str(path)}]  # It is listed with the other unusable files.
     with blaming(str(path)):
         rows = table_rows(table, options)
-    return [{"path": str(path)} | {k: v for k, v in row.items() if k != "_series"} for row in rows] or [
-        {"path": str(path)}
-    ]
+    return [{"path": str(path)} | {k: v for k, v in row.items() if k != "_series"} for row in rows or [{}]]
 
 
 def table_rows(table: Table, options: DataOptions) -> list[Row]:

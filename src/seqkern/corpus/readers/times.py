@@ -1,7 +1,6 @@
 """The columns of a manifest that give a segment's times, under their usual names and in their usual units."""
 
 import re
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
@@ -37,38 +36,8 @@ _HEADERS = {
     role: re.compile(f"(?P<before>samples?)?{_FILLER}(?:{words}){_FILLER}(?P<unit>{_ANY_UNIT})?")
     for role, words in _ROLES.items()
 }
-_BOUNDARY_WORDS = {
-    "start",
-    "begin",
-    "beg",
-    "onset",
-    "end",
-    "stop",
-    "offset",
-    "anfang",
-    "beginn",
-    "ende",
-    "debut",
-    "début",
-    "fin",
-    "inicio",
-}
-_MOMENT_WORDS = {
-    "time",
-    "timestamp",
-    "t",
-    "position",
-    "pos",
-    "sec",
-    "seconds",
-    "ms",
-    "in",
-    "out",
-    "segment",
-    "interval",
-    "span",
-    "range",
-}
+_BOUNDARY_WORDS = "start|begin|beg|onset|end|stop|offset|anfang|beginn|ende|debut|début|fin|inicio"
+_MOMENT_WORDS = "time|timestamp|t|position|pos|sec|seconds|ms|in|out|segment|interval|span|range"
 _NUMBER = r"[+-]?(?:[0-9]{1,15}(?:[.,][0-9]*)?|[.,][0-9]+)(?:e[+-]?[0-9]{1,2})?"
 _AMOUNT = re.compile(rf"(?P<number>{_NUMBER}) ?(?P<unit>{_ANY_UNIT})?")
 _CLOCK = re.compile(r"(?:0 days? )?(?:([0-9]{1,3}):)?([0-9]{1,4}):([0-5]?[0-9](?:[.,][0-9]*)?)")
@@ -167,11 +136,8 @@ def find_times(sheet: Sheet, free: list[int], repeats_files: bool, options: Data
     columns = {role: _one_of(role, candidates) for role, candidates in found.items()}
     times = Times(columns, options.time_unit or "s", sheet.delimiter)
     unsaid = [c for role, c in columns.items() if not c.unit and role != "vowel_onset"]
-    if (
-        unsaid
-        and not options.time_unit
-        and (other := next((c for c in columns.values() if c.unit not in (None, "s")), None))
-    ):
+    other = next((c for c in columns.values() if c.unit not in (None, "s")), None)
+    if unsaid and other and not options.time_unit:
         raise SeqkernError(
             f"{other.name} is in {other.unit}, but {unsaid[0].name} names no unit. Give it with --time-unit."
         )
@@ -188,9 +154,8 @@ def _unit(text: str | None) -> str | None:
 
 def _holds_times(sheet: Sheet, place: int) -> bool:
     cells = [cell.lower() for cell in sheet.column(place)[:200] if cell.lower() not in MISSING]
-    return 2 * sum(any(form.fullmatch(cell) for form in (_AMOUNT, _CLOCK, _RANGE)) for cell in cells) > len(
-        cells
-    )
+    n_times = sum(any(form.fullmatch(cell) for form in (_AMOUNT, _CLOCK, _RANGE)) for cell in cells)
+    return 2 * n_times > len(cells)
 
 
 def _chosen(sheet: Sheet, options: DataOptions) -> dict[str, _Column]:
@@ -219,15 +184,15 @@ def _refuse_unplaced(sheet: Sheet, others: list[int], times: Times, repeats_file
     roles = times.columns.keys() - {"vowel_onset"}
     if len(roles) == 2:
         return
-    words = _BOUNDARY_WORDS | ({"duration", "dur", "length"} if roles else set())
-    suspects = [p for p in others if words.intersection(words_of(sheet.header[p])) and _holds_times(sheet, p)]
+
+    def named_with(words: str) -> list[int]:
+        named = (p for p in others if set(words.split("|")).intersection(words_of(sheet.header[p])))
+        return [place for place in named if _holds_times(sheet, place)]
+
+    suspects = named_with(f"{_BOUNDARY_WORDS}|duration|dur|length" if roles else _BOUNDARY_WORDS)
     if not roles and not suspects:
         # One time alone may be a fact about the file, unless it is a range or the file has several rows.
-        moments = [
-            p
-            for p in others
-            if _MOMENT_WORDS.intersection(words_of(sheet.header[p])) and _holds_times(sheet, p)
-        ]
+        moments = named_with(_MOMENT_WORDS)
         ranges = [p for p in moments if re.search(r"\d ?[-–] ?\d|\[", sheet.column(p)[0])]
         suspects = moments if repeats_files else ranges or _ordered_pair(sheet, moments)
     if repeats_files and not roles and not suspects:
@@ -235,9 +200,8 @@ def _refuse_unplaced(sheet: Sheet, others: list[int], times: Times, repeats_file
             sheet, [p for p in others if sheet.keys[p] not in KNOWN_HEADERS and _holds_times(sheet, p)]
         )
     if roles == {"start"} and not asked and "onset" in words_of(times.columns["start"].name):
-        suspects.append(
-            times.columns["start"].place
-        )  # with nothing to end it, it may be an event inside the clip
+        # With nothing to end it, it may be an event inside the clip.
+        suspects.append(times.columns["start"].place)
     if names := [quote(sheet.header[place]) for place in suspects]:
         first, last = (
             ["NAME", *names] if roles == {"start"} and suspects[0] not in times.places else [*names, "NAME"]
@@ -258,11 +222,11 @@ def _ordered_pair(sheet: Sheet, places: list[int]) -> list[int]:
 
     rows = [cells for _, cells in sheet.rows[:200]]
     for place in places:
-        varies = len(Counter(cells[place] for cells in rows)) > 1
+        varies = len({cells[place] for cells in rows}) > 1
         if (
             place + 1 in places
             and varies
-            and all(number(cells[place]) < number(cells[place + 1]) for cells in rows)
+            and all(number(row[place]) < number(row[place + 1]) for row in rows)
         ):
             return [place, place + 1]
     return []
