@@ -30,3 +30,17 @@ def test_options_are_grouped_and_summaries_whole(command):
     assert " evaluate DATA... --out DIR [OPTIONS]\n" in shown
     assert re.search(r"\nFolds:\n  --protocol NAME ", shown)
     assert "...\n" not in command("--help").out.partition("Commands:")[2]
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_an_option_that_takes_one_value_is_refused_when_given_twice(command, name):
+    options = [each for each in COMMANDS[name].params if each.param_type_name == "option"]
+    for option in (each for each in options if not (each.multiple or each.is_flag)):
+        error = command(name, option.opts[0], "1", f"{option.opts[-1]}=2", fails=True).error
+        assert error.endswith(f"{option.opts[-1]} takes one value, and is given 2 times.")
+    assert "takes one value" not in command(name, "--help", "--help").out
+
+
+def test_one_name_is_not_given_two_values(command):
+    error = command("inspect", "demo-letters", "--map", "B=C", "--map", "B=D", fails=True).error
+    assert error == "error: --map gives B two values, C and D. Keep one."

@@ -60,7 +60,7 @@ def test_each_level_of_folders_gets_its_meaning(load, names, expected):
 
 def test_speaker_folders_are_classes_only_when_asked(load):
     names = ["audio/Actor_01/sad-1.wav", "audio/Actor_02/glad-1.wav"]
-    with pytest.raises(SeqkernError, match=r"Actor_01, Actor_02.*speakers.*--folders-are-classes"):
+    with pytest.raises(SeqkernError, match=r"Actor_01, Actor_02.*speakers.*folders_are_classes=True"):
         load(names)
     assert rows(load(names, folders_are_classes=True), "label", "speaker") == ["Actor_01 ", "Actor_02 "]
     assert rows(load(names, pattern="{label}-*"), "label", "speaker") == ["sad Actor_01", "glad Actor_02"]
@@ -78,7 +78,7 @@ def test_speaker_folders_are_classes_only_when_asked(load):
 def test_patterns_take_adjacent_and_ignored_fields(load, pattern):
     corpus = load(["x/03a01Fa.wav", "y/16b10Wb.WAV"], pattern=pattern)
     assert rows(corpus, "label", "speaker") == ["F 03", "W 16"]
-    assert corpus.origins == {"classes": "the pattern", "speakers": "the pattern"}
+    assert corpus.origins == {"classes": "the pattern", "speakers": "the pattern", "unit": "speaker"}
 
 
 def test_a_pattern_spans_folders_and_lists_what_it_does_not_match(load):

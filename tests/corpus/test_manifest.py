@@ -85,7 +85,7 @@ def test_options_fit_an_existing_sheet(load, tmp_path):
         load(sheet)
     with pytest.raises(SeqkernError, match=r"no text in a column mood\. Its columns: .*mood_code"):
         load(sheet, label_column="mood")
-    with pytest.raises(SeqkernError, match="--audio-root"):
+    with pytest.raises(SeqkernError, match="audio_root="):
         load(sheet, label_column="mood code", audio_root=str(tmp_path / "elsewhere"))
     corpus = load(sheet, label_column="Mood Code", speaker_column="name", audio_root=str(tmp_path / "wav"))
     assert corpus.table[["label", "speaker", "given_duration", "duration"]].to_numpy().tolist() == [
@@ -97,7 +97,7 @@ def test_options_fit_an_existing_sheet(load, tmp_path):
 def test_a_pattern_fills_only_what_the_manifest_lacks(load):
     corpus = load("path,label\nwav/a 1.wav,x\nwav/zoë.wav,y\n", pattern="{label}/{speaker:1}*")
     assert corpus.table[["label", "speaker"]].to_numpy().tolist() == [["x", "a"], ["y", "z"]]
-    assert corpus.origins == {"classes": "the column label", "speakers": "the pattern"}
+    assert corpus.origins == {"classes": "the column label", "speakers": "the pattern", "unit": "speaker"}
 
 
 def test_every_bad_row_is_listed_with_its_cause(load):
@@ -125,7 +125,7 @@ def test_every_bad_row_is_listed_with_its_cause(load):
     ("text", "encoding", "message"),
     [
         (PLAIN, "cp1252", "line 3: not UTF-8"),
-        ("clip,mood\na,x\n", "utf-8", "--path-column .* Found: clip, mood"),
+        ("clip,mood\na,x\n", "utf-8", "path_column= .* Found: clip, mood"),
         ("path,label,Label\n", "utf-8", "more than one column is called label"),
         ('path,label\n"a.wav,x\nb.wav,y\n', "utf-8", "line 2: .*quotation marks"),
         ("path,label\na.wav,\0\n", "utf-8", "not a text file"),

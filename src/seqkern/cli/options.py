@@ -1,15 +1,16 @@
 """Options that several commands share, each turned into the Python functions' arguments."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from seqkern.core.errors import SeqkernError
-from seqkern.corpus.options import TEST_PREFIX
+from seqkern.core.flags import flag_of
+from seqkern.corpus.options import OFFERS, TEST_PREFIX, DataOptions
 
 Command = Callable[..., None]
 Texts = list[str] | None
@@ -55,7 +56,7 @@ def _method_options(
     from seqkern.methods.selection import parse_yaml
 
     def parsed(texts: Texts, option: str, form: str) -> dict[str, Any]:
-        pairs = (split_pair(text, option) for text in texts or [])
+        pairs = _pairs(texts or [], option).items()
         return {
             key: with_exponents(parse_yaml(form.format(value), f"{option} {key}")) for key, value in pairs
         }
@@ -69,86 +70,41 @@ def _method_options(
     }
 
 
-def _column(what: str) -> Any:
-    return Option(metavar="NAME", help=what)
+def _reading_parameters(prefix: str = "") -> Iterator[inspect.Parameter]:
+    """A parameter for each reading option. Those with a `prefix` are hidden: the help of --test speaks for them."""
+    for name, offer in OFFERS.items():
+        field = DataOptions.model_fields[name]
+        kind: Any = Texts if isinstance(field.default, list | dict) else field.annotation
+        option = Option(flag_of(prefix + name), metavar=offer.metavar, help=offer.help, hidden=bool(prefix))
+        yield inspect.Parameter(
+            prefix + name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=False if kind is bool else None,
+            annotation=Annotated[kind, option],
+        )
 
 
-def _data_options(
-    pattern: Annotated[
-        str | None,
-        Option(metavar="PATTERN", help="Fields in each relative path, as in '{label}_{speaker}_*.wav'."),
-    ] = None,
-    label_column: Annotated[str | None, _column("The column that holds the classes.")] = None,
-    speaker_column: Annotated[str | None, _column("The column that holds the speakers.")] = None,
-    path_column: Annotated[str | None, _column("The column that names the files.")] = None,
-    start_column: Annotated[str | None, _column("The column that holds the segments' starts.")] = None,
-    end_column: Annotated[str | None, _column("The column that holds the segments' ends.")] = None,
-    time_unit: Annotated[
-        Literal["s", "ms", "us", "min", "samples"] | None,
-        Option(metavar="UNIT", help="For times whose header names none: s, ms, us, min or samples."),
-    ] = None,
-    id_column: Annotated[Texts, _column("A column that tells a long table's sequences apart.")] = None,
-    ignore_column: Annotated[Texts, _column("Go without this column of a manifest, or of frames.")] = None,
-    keep_column: Annotated[
-        Texts, _column("Use this column of frames, although it looks like no feature.")
-    ] = None,
-    join: Annotated[
-        Texts, Option(metavar="FILE", help="A second table of facts, by speaker or by file.")
-    ] = None,
-    audio_root: Annotated[
-        str | None, Option(metavar="DIR", help="The folder that a manifest's paths start from.")
-    ] = None,
-    relabel: Annotated[Texts, Option("--map", metavar="OLD=NEW", help="Rename or merge labels.")] = None,
-    where: Annotated[
-        Texts, Option(metavar="COLUMN=V1,V2", help="Keep these rows only; != drops them.")
-    ] = None,
-    decimal: Annotated[
-        Literal[".", ","] | None, Option(metavar="MARK", help="The decimal mark in tables of frames: . or ,")
-    ] = None,
-    transpose: Annotated[
-        bool, Option("--transpose", help="The .npy files are (n_features, n_frames).")
-    ] = False,
-    keep_silent: Annotated[
-        bool, Option("--keep-silent", help="Silence is a class, and not a fault.")
-    ] = False,
-    skip_unusable: Annotated[
-        bool, Option("--skip-unusable", help="Go on without files that can't be used.")
-    ] = False,
-    folders_are_classes: Annotated[
-        bool,
-        Option(
-            "--folders-are-classes", help="Take folders for classes, even if they are named like speakers."
-        ),
-    ] = False,
-) -> dict[str, Any]:
-    """The options that were given. An empty value counts, since for --test it turns DATA's option off."""
-    given = {name: value for name, value in locals().items() if value not in (None, False)}
-    given |= {
-        name: [text for text in value if text] for name, value in given.items() if isinstance(value, list)
-    }
-    if "relabel" in given:
-        given["relabel"] = dict(split_pair(pair, "--map") for pair in given["relabel"])
+def _given(**values: Any) -> dict[str, Any]:
+    """The reading options that were given. An empty value counts, since for --test it turns DATA's option off."""
+    given = {}
+    for name, value in values.items():
+        if isinstance(value, list):
+            texts = [text for text in value if text]
+            given[name] = _pairs(texts, flag_of(name)) if name.endswith("relabel") else texts
+        elif value not in (None, False):
+            given[name] = value
     return given
 
 
-def _test_options(**values: Any) -> dict[str, Any]:
-    given = _data_options(**{name.removeprefix(TEST_PREFIX): value for name, value in values.items()})
-    return {TEST_PREFIX + name: value for name, value in given.items()}
-
-
-def _for_the_test(parameter: inspect.Parameter) -> inspect.Parameter:
-    """`--pattern` as `--test-pattern`. The help of `--test` speaks for them all."""
-    flag = "map" if parameter.name == "relabel" else parameter.name.replace("_", "-")
-    option = Option(f"--test-{flag}", hidden=True)
-    annotation = Annotated[get_args(parameter.annotation)[0], option]  # type: ignore[valid-type]
-    return parameter.replace(name=TEST_PREFIX + parameter.name, annotation=annotation)
-
-
-def split_pair(text: str, option: str) -> tuple[str, str]:
-    left, _, right = text.rpartition("=")
-    if not left or not right:
-        raise SeqkernError(f"{option} takes two things with = between them, and got {text!r}.")
-    return left, right
+def _pairs(texts: list[str], option: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for text in texts:
+        left, _, right = text.rpartition("=")
+        if not left or not right:
+            raise SeqkernError(f"{option} takes two things with = between them, and got {text!r}.")
+        if pairs.setdefault(left, right) != right:
+            raise SeqkernError(f"{option} gives {left} two values, {pairs[left]} and {right}. Keep one.")
+    return pairs
 
 
 def _option_group(
@@ -171,9 +127,6 @@ def _option_group(
     return decorate
 
 
-READING_OPTIONS = list(inspect.signature(_data_options).parameters)
-reads_data = _option_group("reading", _data_options)
-reads_test_data = _option_group(
-    "test_reading", _test_options, map(_for_the_test, inspect.signature(_data_options).parameters.values())
-)
+reads_data = _option_group("reading", _given, _reading_parameters())
+reads_test_data = _option_group("test_reading", _given, _reading_parameters(TEST_PREFIX))
 takes_methods = _option_group("choice", _method_options)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
+from shlex import quote
 
 from seqkern.core.errors import SeqkernError, blaming
 from seqkern.core.messages import some, some_sorted
@@ -24,7 +25,8 @@ def join(listing: Listing, path: Path, options: DataOptions) -> None:
     listing.sources.append(str(path.resolve()))
     ignored = set(map(column_key, options.ignore_column))
     listing.ignored |= ignored.intersection(sheet.keys)
-    with blaming(f"--join {path}"):
+    listing.applied |= options.given("join", "ignore_column")
+    with blaming(f"--join {quote(str(path))}"):
         key, spellings = _key(sheet, listing, options)
         places = [p for p, name in enumerate(sheet.keys) if name and name not in ignored and p != key]
         unplaced = options.model_copy(update={"start_column": None, "end_column": None})

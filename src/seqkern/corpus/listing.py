@@ -45,6 +45,7 @@ class Listing:
         features: The columns of the frames that are used, where they have names.
         ignored: The keys of the columns that were found and left out.
         rejected_labels: The classes that `problems` belong to.
+        applied: The options that went into it. They count as honoured only if it is used.
     """
 
     title: str
@@ -62,6 +63,7 @@ class Listing:
     features: list[str] | None = None
     ignored: set[str] = field(default_factory=set)
     rejected_labels: set[str] = field(default_factory=set)
+    applied: set[str] = field(default_factory=set)
 
     @property
     def columns(self) -> list[str]:

@@ -7,19 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import some
 from seqkern.core.records import Framing, Utterance
 from seqkern.corpus.corpus import Corpus, table_of_rows
 from seqkern.corpus.duplicates import with_copies_tied
 from seqkern.corpus.joins import join
 from seqkern.corpus.listing import Listing, Tree, is_hidden, settle_problems, walk
-from seqkern.corpus.options import DataOptions, data_options
+from seqkern.corpus.options import DEFAULTS, DataOptions, data_options, honouring, record_applied
 from seqkern.corpus.readers import described_folders, frame_sets, kaldi
 from seqkern.corpus.readers.class_folders import read_folders
 from seqkern.corpus.readers.described_folders import described
 from seqkern.corpus.readers.manifest import read_manifest
 from seqkern.corpus.roles import fill_from_paths, name_rows, settle_roles
-from seqkern.corpus.validation import corpus_rate, remarks, scan
+from seqkern.corpus.validation import absent_columns, corpus_rate, remarks, scan
 from seqkern.datasets.an4 import AN4
 from seqkern.datasets.demo import DEMOS, read_demo
 from seqkern.datasets.emodb import EMODB
@@ -33,12 +32,11 @@ from seqkern.io.series import mended, picked
 from seqkern.io.tables.columns import is_dataframe
 from seqkern.io.tables.frames import table_of_dataframe
 from seqkern.io.tables.lists import is_manifest
-from seqkern.io.tables.names import TABLE_SUFFIXES, column_key, suffix_of
+from seqkern.io.tables.names import TABLE_SUFFIXES, suffix_of
 from seqkern.io.ucr import is_series_file
 
 PUBLISHED = {corpus.name: corpus for corpus in (EMODB, AN4, FSDD, ISOLET)}
 CORPUS_NAMES = (*PUBLISHED, *DEMOS)
-_DEFAULTS = DataOptions()
 _UNREAD_SHEETS = (".xls", ".ods", ".numbers")
 
 
@@ -51,11 +49,12 @@ def load_corpus(data: Any, options: DataOptions | None = None, **reading: Any) -
         A known corpus's name, a folder, an archive, a manifest, a long table or one file. A name means the known
         corpus even where a folder is called the same: write ``./emodb`` for the folder.
     options : DataOptions, optional
-        The reading options as one record.
+        Reading options as one record. Unlike the keywords, these are passed over where they don't apply.
     **reading
         The commands' reading options under the same words, such as `pattern` or `label_column`. Those that can
         be repeated, such as `where` and `ignore_column`, take a list. ``--map`` is `relabel`, a dict.
-        ``labelled=False`` accepts sequences without labels.
+        ``labelled=False`` accepts sequences without labels. An option that does nothing for this kind of data is
+        refused.
 
     Returns
     -------
@@ -68,35 +67,44 @@ def load_corpus(data: Any, options: DataOptions | None = None, **reading: Any) -
     >>> len(corpus), corpus.sample_rate
     (60, 16000)
     """
-    options = data_options(options, reading)
+    with honouring(reading):
+        return _load(data, data_options(options, reading))
+
+
+def _load(data: Any, options: DataOptions) -> Corpus:
     if is_dataframe(data):
         return _load_dataframe(data, options)
-    if isinstance(data, str) and data in PUBLISHED:
-        return _load_published(PUBLISHED[data], options)
-    if isinstance(data, str) and data in DEMOS:
-        return corpus_of(data, _scanned(read_demo(data), options), options)
-    path = existing(data)
-    if path.is_dir():
-        return _load_folder(path.resolve(), path.resolve(), options)
-    if ARCHIVE_SUFFIX.search(path.name):
-        return _load_folder(unwrapped(unpacked(path)), path, options)
+    if isinstance(data, str) and data in CORPUS_NAMES:
+        listing = list_known(data, options)
+        apply_options(listing, options)
+        if data in DEMOS:  # The others were scanned to verify them.
+            scan(listing, options)
+        return corpus_of(data, listing, options)
+    if folder := folder_at(path := existing(data)):
+        return _load_folder(folder, folder if path.is_dir() else path, options)
     if is_single_file(path, options):
         return load_files([path], options)
     return _load_listing(path.stem, read_manifest(path, options), options)
 
 
-def load_files(paths: Iterable[str | Path], options: DataOptions = _DEFAULTS) -> Corpus:
+def load_files(paths: Iterable[str | Path], options: DataOptions = DEFAULTS) -> Corpus:
     """Files of audio or frames as one corpus, in the order given."""
+    first, *others = paths
+    return _load_listing(
+        "files" if others else Path(first).stem, list_files([first, *others], options), options
+    )
+
+
+def list_files(paths: Iterable[str | Path], options: DataOptions) -> Listing:
     files = [_absolute(path) for path in paths]
     rows = [row for file in files for row in frame_sets.rows_of(file, options)]
-    name, title = (files[0].stem, files[0].name) if len(files) == 1 else ("files", "Files")
     root = Path(common_folder([Path.cwd(), *files])) if options.pattern else Path.cwd()
     origins = {"classes": f"the {suffix_of(files[0])} file"} if is_series_file(files[0]) else {}
-    listing = Listing(title, root, rows, origins)
+    listing = Listing("Files" if files[1:] else files[0].name, root, rows, origins)
     listing.advice = "Give a folder with a subfolder for each class, a manifest, or a --pattern with {label}."
     if suffix_of(files[0]) in TABLE_SUFFIXES:
         listing.advice = f"{frame_sets.ADVICE} In a manifest, name the files' column with --path-column."
-    return _load_listing(name, listing, options)
+    return listing
 
 
 def load_each(data: Iterable[str | Path], options: DataOptions) -> list[Corpus]:
@@ -108,7 +116,7 @@ def load_each(data: Iterable[str | Path], options: DataOptions) -> list[Corpus]:
     return corpora
 
 
-def is_single_file(path: str | Path, options: DataOptions = _DEFAULTS) -> bool:
+def is_single_file(path: str | Path, options: DataOptions = DEFAULTS) -> bool:
     """Whether `path` is a file that `load_files` takes, and not a folder, an archive or a manifest."""
     path = Path(path)
     if not os.path.isfile(path) or ARCHIVE_SUFFIX.search(path.name):  # noqa: PTH113
@@ -140,11 +148,19 @@ def unwrapped(contents: Path) -> Path:
     return entries[0] if len(entries) == 1 and entries[0].is_dir() else contents
 
 
-def _load_published(corpus: Published, options: DataOptions) -> Corpus:
+def folder_at(path: Path) -> Path | None:
+    """The folder itself, or what an archive holds. None for any other file."""
+    if path.is_dir():
+        return path.resolve()
+    return unwrapped(unpacked(path)) if ARCHIVE_SUFFIX.search(path.name) else None
+
+
+def list_known(name: str, options: DataOptions) -> Listing:
+    if name in DEMOS:
+        return read_demo(name)
+    corpus = PUBLISHED[name]
     copy = existing(Path(options.isolet).expanduser()) if corpus is ISOLET and options.isolet else None
-    listing = read_verified(corpus, copy or find_copy(corpus))
-    apply_options(listing, options)
-    return corpus_of(corpus.name, listing, options)
+    return read_verified(corpus, copy or find_copy(corpus), options)
 
 
 def _load_folder(folder: Path, source: Path, options: DataOptions) -> Corpus:
@@ -157,13 +173,13 @@ def _load_folder(folder: Path, source: Path, options: DataOptions) -> Corpus:
             for corpus in PUBLISHED.values():
                 if corpus.recognises(tree):
                     return _load_copy(corpus, corpus.read(tree), source, options)
-        listing = _read_tree(tree, options)
+        listing = list_tree(tree, options)
     listing.title = source.name
     listing.sources.append(str(source))
     return _load_listing(name, listing, options)
 
 
-def _read_tree(tree: Tree, options: DataOptions) -> Listing:
+def list_tree(tree: Tree, options: DataOptions) -> Listing:
     if frame_sets.recognises(tree):
         return frame_sets.read_problem(tree, options)
     if described_folders.recognises(tree):
@@ -193,7 +209,8 @@ def _load_dataframe(frame: Any, options: DataOptions) -> Corpus:
 
 def _load_copy(corpus: Published, listing: Listing, source: Path, options: DataOptions) -> Corpus:
     """A folder in a known layout. It goes by the corpus's name only if it holds the published recordings."""
-    scan(listing)
+    name_rows(listing)
+    scan(listing, options)
     name, listing.title = corpus.name, corpus.title
     if faults := differences(corpus, listing):
         name, listing.title = ARCHIVE_SUFFIX.sub("", source.name), source.name
@@ -217,25 +234,21 @@ def _scanned(listing: Listing, options: DataOptions) -> Listing:
     return listing
 
 
-def apply_options(listing: Listing, options: DataOptions) -> None:
+def apply_options(listing: Listing, options: DataOptions, any_split: bool = False) -> None:
+    """Settle the rows' columns, and select among them. With `any_split`, a split may have any name."""
     name_rows(listing)
     from_paths = fill_from_paths(listing, options.pattern) if options.pattern else []
+    listing.applied |= options.given("pattern")
     if listing.rows:
         for table in options.join:
             join(listing, Path(table).expanduser(), options)
-        settle_roles(listing, options, from_paths)
+        settle_roles(listing, options, from_paths, any_split)
 
 
 def corpus_of(name: str, listing: Listing, options: DataOptions) -> Corpus:
     settle_problems(listing, options.skip_unusable)
+    record_applied(listing.applied | options.given("skip_unusable"))
     rows = listing.rows
-    notes = []
-    if absent := [
-        column
-        for column in options.ignore_column
-        if column_key(column) not in listing.ignored and f"column_{column}" not in listing.ignored
-    ]:
-        notes.append(f"--ignore-column names columns that are not there: {some(absent)}.")
     return Corpus(
         name=name,
         title=listing.title,
@@ -244,7 +257,9 @@ def corpus_of(name: str, listing: Listing, options: DataOptions) -> Corpus:
         sample_rate=corpus_rate(rows),
         n_features=rows[0]["_n_features"] or None,
         origins=listing.origins,
-        notes=listing.notes + notes + remarks(rows, of_classes=not options.numbers),
+        notes=listing.notes
+        + absent_columns(listing, options)
+        + remarks(rows, of_classes=not options.numbers),
         sources=sorted(set(listing.sources) - {""}),
         columns=listing.features,
     )

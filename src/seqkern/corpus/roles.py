@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
+from shlex import quote
 from typing import NamedTuple
 
 from seqkern.core.errors import SeqkernError
@@ -17,6 +18,7 @@ from seqkern.io.tables.names import LABEL_HEADERS, OTHER_LABEL_HEADERS, SPEAKER_
 
 _TOKEN = re.compile(r"\{(?P<field>[^{}:]*)(?::(?P<width>[0-9]{1,3}))?\}|\*\*/|.", re.DOTALL)
 _WILDCARDS = {"**/": "(?:[^/]+/)*", "*": "[^/]*", "?": "[^/]", "\\": "/"}
+_CONDITION = re.compile(r"([^=]+?)(!?=)(.*)", re.DOTALL)
 _NOT_FROM_PATHS = {"path", "name", *MEASURED_COLUMNS, *NUMBER_COLUMNS}
 
 
@@ -42,18 +44,22 @@ def own_column(key: str) -> str:
     return GIVEN + key if key in ("path", "name", *MEASURED_COLUMNS, *NUMBER_COLUMNS) else key
 
 
-def settle_roles(listing: Listing, options: DataOptions, from_paths: list[str]) -> None:
+def settle_roles(listing: Listing, options: DataOptions, from_paths: list[str], any_split: bool) -> None:
     """Give every row its label, speaker, split and fold. The columns `from_paths` came from the pattern."""
     chosen = {"label": options.label_column, "speaker": options.speaker_column}
     # Where the task is to tell people apart, their column can't also be what folds keep apart.
     taken = [column_key(options.label_column)] if options.label_column else []
     for role in ROLES:
         _assign(listing, role, chosen.get(role), from_paths, taken if role == "speaker" else [])
-    _relabel(listing, options.relabel)
+    listing.applied |= options.given("label_column", "speaker_column", "where")
+    if any(row["label"] for row in listing.rows):
+        _relabel(listing, options.relabel)
+        listing.applied |= options.given("relabel")
     _settle_splits(listing)
     for condition in options.where:
         _select(listing, condition)
-    listing.reject(_unknown_split)
+    if not any_split:
+        listing.reject(_unknown_split)
     if options.labelled and listing.rows:
         if listing.rows[0].get("_is_number"):
             raise SeqkernError(f"{listing.title} has regression targets, not classes. Pass --regress target.")
@@ -92,6 +98,10 @@ def _assign(listing: Listing, role: str, chosen: str | None, from_paths: list[st
         listing.origins[plural] = "the pattern"
     elif (source != role or plural not in listing.origins) and any(row[role] for row in listing.rows):
         listing.origins[plural] = f"the column {source.removeprefix(GIVEN)}"
+    else:
+        return
+    if role == "speaker":
+        listing.origins["unit"] = source.removeprefix(GIVEN)
 
 
 def _tidy(value: str) -> str:
@@ -147,19 +157,23 @@ def _relabel(listing: Listing, relabel: dict[str, str]) -> None:
                 row["label"] = _tidy(relabel[row["label"]])
 
 
+def selected_columns(options: DataOptions) -> set[str]:
+    """The keys of the columns that there are conditions on."""
+    return {column_key(match[1]) for match in map(_CONDITION.fullmatch, options.where) if match}
+
+
 def _select(listing: Listing, condition: str) -> None:
-    if not (match := re.fullmatch(r"([^=]+?)(!?=)(.*)", condition, re.DOTALL)):
-        raise SeqkernError(f"--where {condition}: write COLUMN=VALUE, COLUMN=V1,V2 or COLUMN!=VALUE.")
+    option = f"--where {quote(condition) if ' ' in condition else condition}"
+    if not (match := _CONDITION.fullmatch(condition)):
+        raise SeqkernError(f"{option}: write COLUMN=VALUE, COLUMN=V1,V2 or COLUMN!=VALUE.")
     column = _column(listing, match[1], "--where")
     present = {row.get(column, "") for row in listing.rows}
     values = {match[3]} if match[3] in present else {value.strip() for value in match[3].split(",")}
     kept = [row for row in listing.rows if (row.get(column, "") in values) == (match[2] == "=")]
     if not kept:
-        raise SeqkernError(
-            f"--where {condition} leaves nothing. The column holds: {some(sorted(present), 30)}."
-        )
+        raise SeqkernError(f"{option} leaves nothing. The column holds: {some(sorted(present), 30)}.")
     unknown = f" No row has {some(sorted(values - present))}." if values - present else ""
-    listing.notes.append(f"--where {condition} keeps {len(kept):,} of {len(listing.rows):,}.{unknown}")
+    listing.notes.append(f"{option} keeps {len(kept):,} of {len(listing.rows):,}.{unknown}")
     listing.rows = kept
 
 
@@ -184,38 +198,40 @@ def fill_from_paths(listing: Listing, pattern: str) -> list[str]:
         return None
 
     listing.reject(fill)
+    if listing.rows and not filled:
+        fields = some(expression.groupindex)
+        listing.notes.append(f"--pattern fills nothing, since {listing.title} has its own {fields}.")
     return list(filled)
 
 
 def compile_pattern(pattern: str) -> re.Pattern[str]:
     """An expression to search relative paths with. A pattern that has `(?P<` in it is one already."""
+    option = f"--pattern {quote(pattern)}"
     try:
         if "(?P<" in pattern:
             expression = re.compile(pattern)
         else:
-            expression = re.compile(rf"(?:^|/){_translate(pattern)}(?:\.\w+)?\Z", re.IGNORECASE)
+            expression = re.compile(rf"(?:^|/){_translate(pattern, option)}(?:\.\w+)?\Z", re.IGNORECASE)
     except re.error as error:
-        raise SeqkernError(f"--pattern {pattern}: {error.msg}.") from error
+        raise SeqkernError(f"{option}: {error.msg}.") from error
     if not expression.groupindex:
-        raise SeqkernError(f"--pattern {pattern} names no field. Write it like {{label}}_{{speaker}}_*.")
+        raise SeqkernError(f"{option}: it names no field. Write it like {{label}}_{{speaker}}_*.")
     if reserved := _NOT_FROM_PATHS.intersection(map(column_key, expression.groupindex)):
-        raise SeqkernError(f"--pattern {pattern}: a field can't be called {min(reserved)}.")
+        raise SeqkernError(f"{option}: a field can't be called {min(reserved)}.")
     return expression
 
 
-def _translate(pattern: str) -> str:
+def _translate(pattern: str, option: str) -> str:
     parts: list[str] = []
     named: set[str] = set()
     open_ended = False  # whether the fields since the last literal include one of unknown width
     for token in _TOKEN.finditer(pattern):
         if token[0] in ("{", "}"):
-            raise SeqkernError(
-                f"--pattern {pattern}: write a field as {{name}}, or {{name:2}} for 2 characters."
-            )
+            raise SeqkernError(f"{option}: write a field as {{name}}, or {{name:2}} for 2 characters.")
         if token[0] == "*" or (token["field"] is not None and not token["width"]):
             if open_ended:
                 raise SeqkernError(
-                    f"--pattern {pattern}: nothing says where one field ends and the next begins. "
+                    f"{option}: nothing says where one field ends and the next begins. "
                     "Give adjacent fields their widths, as in {speaker:2}{label}."
                 )
             open_ended = True

@@ -5,45 +5,96 @@ import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from seqkern.core.errors import SeqkernError, blaming
 from seqkern.core.messages import count_of, some
 from seqkern.corpus.listing import Listing
-from seqkern.corpus.options import DataOptions
+from seqkern.corpus.options import DEFAULTS, DataOptions
 from seqkern.io.audio import waveforms
 from seqkern.io.audio.stretches import SILENT
 from seqkern.io.frame_files import Reading, is_frames
 from seqkern.io.inputs import FEW_CHANNELS
 from seqkern.io.measures import any_synthetic, measure_files
 from seqkern.io.rows import DIGEST_LENGTH, KEPT_SILENT, READING, Row
-from seqkern.io.series import gap_notes
-from seqkern.io.tables.columns import choose_features
-from seqkern.io.tables.names import column_key, number_in, suffix_of
+from seqkern.io.series import gap_notes, places
+from seqkern.io.tables.columns import EVERY_COLUMN, choose_features
+from seqkern.io.tables.names import ARRAY_SUFFIXES, TABLE_SUFFIXES, column_key, number_in, suffix_of
+from seqkern.io.ucr import is_series_file
 
 _TRANSPOSE = "If they are (n_features, n_frames), as librosa has them, pass --transpose."
 
 _MANY_NUMBERS = 10
 
 
-def scan(listing: Listing, options: DataOptions | None = None) -> None:
+def scan(listing: Listing, options: DataOptions = DEFAULTS) -> None:
     """Add the measured columns to each row, and `_n_features` (0 for audio). Reject the unusable rows."""
-    options = options or DataOptions()
     listing.sources += {row["path"] for row in listing.rows}  # unusable ones too: they may be mended
-    if reading := Reading(options.id_column, options.decimal, options.transpose).as_text():
-        for row in listing.rows:
-            row |= {READING: reading} if is_frames(row["path"]) else {}
+    settle_reading(listing, options)
     measure_files(listing.rows)
     if not options.transpose:
         _check_orientation(listing)
     _settle_features(listing, options)
-    if options.keep_silent:
+    if options.keep_silent and any(row.get("sample_rate") for row in listing.rows):
         keep_silent(listing.rows)
+        listing.applied.add("keep_silent")
     listing.reject(lambda row: row.get("_fault"))
     listing.synthetic = any_synthetic(listing.rows)
     if widths := Counter(row["_n_features"] for row in listing.rows):
         usual = widths.most_common(1)[0][0]
         listing.reject(lambda row: _other_kind(row["_n_features"], usual))
     listing.notes += gap_notes([row.get("_filled", 0) for row in listing.rows])
+
+
+def settle_reading(listing: Listing, options: DataOptions) -> None:
+    """Tell each row of frames how its file is to be read. Nothing is read yet."""
+    reading = Reading(options.id_column, options.decimal, options.transpose).as_text()
+    rows = [row for row in listing.rows if is_frames(row["path"]) or "_series" in row]
+    for row in rows:
+        row |= {READING: reading} if reading and row["path"] else {}
+    # UCR's and UEA's formats say all this themselves.
+    kinds = {(suffix_of(row["path"]), "item" in row) for row in rows if not is_series_file(row["path"])}
+    for suffix, is_one_of_many in kinds:
+        if suffix in ARRAY_SUFFIXES:
+            listing.applied |= options.given("transpose")
+        elif suffix in TABLE_SUFFIXES - {".parquet"}:
+            listing.applied |= options.given("decimal")
+        if is_one_of_many:
+            listing.applied |= options.given("id_column")
+    if kinds:
+        check_trained_columns(listing, options)
+
+
+def check_trained_columns(listing: Listing, options: DataOptions) -> None:
+    """For frames in columns. A model has chosen its own, so the options that choose them must agree with it."""
+    listing.applied |= options.given("ignore_column", "keep_column")
+    if options.trained_columns is None:
+        return
+    if needed := [name for name in options.ignore_column if _is_among(name, options.trained_columns)]:
+        raise SeqkernError(
+            f"--ignore-column: the model was trained with {some(needed)}, and can't go without."
+        )
+    if others := [name for name in options.keep_column if not _is_among(name, options.trained_columns)]:
+        raise SeqkernError(
+            f"--keep-column: the model was trained without {some(others)}, and can't use more."
+        )
+
+
+def _is_among(name: str, columns: Iterable[str]) -> bool:
+    """A number stands for the column in that place, where they have no names."""
+    return not {column_key(name), f"column_{name}"}.isdisjoint(map(column_key, columns))
+
+
+def absent_columns(listing: Listing, options: DataOptions) -> list[str]:
+    """Notes on the columns that were asked for and not found. New data need not have all that training data had."""
+    ignored = [name for name in options.ignore_column if not _is_among(name, listing.ignored)]
+    present = listing.features or places(listing.rows[0]["_n_features"])
+    kept = [name for name in options.keep_column if name != EVERY_COLUMN and not _is_among(name, present)]
+    return [
+        f"{flag} names columns that are not there: {some(names)}."
+        for flag, names in (("--ignore-column", ignored), ("--keep-column", kept))
+        if names
+    ]
 
 
 def keep_silent(rows: list[Row]) -> None:
@@ -169,7 +220,7 @@ def _blanks(rows: list[Row]) -> list[str]:
 def _look_alikes(rows: list[Row], of_classes: bool) -> list[str]:
     """`Anger` beside `anger.`, or `3` beside `03` or `3.0`. They stay apart, since `A` and `a` can be two classes."""
     notes = []
-    for column in ("label", "speaker")[not of_classes :]:
+    for column in ("label", "speaker") if of_classes else ("speaker",):
         spellings = defaultdict(list)
         for value in sorted({row[column] for row in rows} - {""}):
             spellings[plain_spelling(value)].append(value)

@@ -19,6 +19,8 @@ import requests
 from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import some
 from seqkern.corpus.listing import Listing, Tree, walk
+from seqkern.corpus.options import DEFAULTS, DataOptions
+from seqkern.corpus.roles import name_rows
 from seqkern.corpus.validation import scan
 from seqkern.io.archives import ARCHIVE_SUFFIX, unpack, unpacked
 from seqkern.io.folders import cache_folder, cached_folder, data_folder
@@ -63,10 +65,11 @@ def find_copy(corpus: Published) -> Path:
     return cached_folder(cache_folder() / corpus.stem, partial(_download, corpus))
 
 
-def read_verified(corpus: Published, copy: Path) -> Listing:
+def read_verified(corpus: Published, copy: Path, options: DataOptions = DEFAULTS) -> Listing:
     """The scanned listing of a folder or an archive that must hold the published recordings."""
     listing = corpus.read(walk(copy if copy.is_dir() else unpacked(copy)))
-    scan(listing)
+    name_rows(listing)
+    scan(listing, options)
     if faults := differences(corpus, listing):
         unpacked_copy = "" if copy.is_dir() else f", or delete {listing.root} to unpack it afresh"
         raise SeqkernError(
@@ -117,8 +120,6 @@ def _hashes(listing: Listing) -> dict[str, str]:
 
 
 def _download(corpus: Published, folder: Path) -> None:
-    import requests
-
     failures = []
     for attempt, address in enumerate(corpus.addresses):
         print(f"Downloading {corpus.title} from {address}", file=sys.stderr)

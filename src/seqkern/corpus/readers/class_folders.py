@@ -53,6 +53,8 @@ def read_folders(tree: Tree, options: DataOptions) -> Listing:
     if options.pattern:
         fields = set(map(column_key, compile_pattern(options.pattern).groupindex))
         levels = {role: level for role, level in levels.items() if fields.isdisjoint(ROLES[role].headers)}
+    if "label" in levels:
+        listing.applied = options.given("folders_are_classes")
     listing.origins = {ROLES[role].plural: "folder names" for role in levels}
     listing.rows = [
         {"path": str(file)} | {role: names[level] for role, level in levels.items() if level < len(names)}

@@ -37,7 +37,7 @@ def described(tree: Tree, by_folders: Listing, options: DataOptions) -> Listing:
         sheets = [file for file in sheets if file.stem.lower() == "metadata"]
     sheets.sort(key=lambda file: (not _ABOUT_FILES.search(file.stem), len(file.parts)))
     shallow = [file for file in sheets if len(file.parts) <= len(tree.root.parts) + 3]
-    manifests = list(filter(_is_manifest, shallow[:_MOST_SHEETS_TRIED]))
+    manifests = list(filter(is_sheet_of_files, shallow[:_MOST_SHEETS_TRIED]))
     if not manifests:
         return by_folders
     # A split's own list, or a file called metadata, is the publisher's word. Any other must list every file.
@@ -68,9 +68,9 @@ def _is_joined(file: Path, options: DataOptions) -> bool:
     return any(Path(other).resolve() == file for other in options.join)
 
 
-def _is_manifest(file: Path) -> bool:
+def is_sheet_of_files(file: Path) -> bool:
     with suppress(SeqkernError):
-        return lists_files(file)
+        return suffix_of(file) in TABLE_SUFFIXES and lists_files(file)
     return False
 
 
@@ -92,6 +92,7 @@ def _read_all(tree: Tree, manifests: list[Path], options: DataOptions) -> Listin
         listing.sources += part.sources
         listing.problems += part.problems
         listing.ignored |= part.ignored
+        listing.applied |= part.applied
         listing.advice = part.advice
     return listing
 

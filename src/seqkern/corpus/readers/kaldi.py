@@ -29,6 +29,7 @@ def read_kaldi(folder: Path, options: DataOptions) -> Listing:
     origins = {"classes": "the file text", "speakers": "the file utt2spk", "splits": "folder names"}
     listing = Listing(folder.name, folder, [], origins, sources=[str(folder)])
     listing.advice = "Put them in a file called text, each line an utterance's id and its label."
+    listing.applied = options.given("audio_root")
     for part in data_folders(folder):
         rows = _utterances(part, options, listing)
         for column, file in _COLUMN_FILES.items():

@@ -54,6 +54,11 @@ def read_manifest(path: Path, options: DataOptions) -> Listing:
         times = find_times(sheet, free, repeats_files, options)
         columns = _columns(sheet, [place for place in used if place not in times.places], files)
     listing.notes += times.notes
+    listing.applied = options.given(
+        "path_column", "start_column", "end_column", "ignore_column", "audio_root"
+    )
+    if not all(column.unit for column in times.columns.values()):
+        listing.applied |= options.given("time_unit")
     for line, cells in sheet.rows:
         try:
             listing.rows.append(_row(sheet, columns, cells, listing.root))
