@@ -3,37 +3,22 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import doing, make_room, unknown
-from seqkern.core.records import Array, Event, Utterance, Waveform
-from seqkern.corpus.annotations import audio_blocks, recordings_among
-from seqkern.corpus.listing import settle_problems, walk
-from seqkern.corpus.loader import apply_options, existing, is_single_file, load_files
+from seqkern.core.messages import doing, make_room, say_notes, unknown
+from seqkern.core.records import Array, Event
+from seqkern.corpus.long_recordings import LongRecording, list_recordings
 from seqkern.corpus.options import DataOptions, data_options
-from seqkern.corpus.readers.manifest import read_manifest
 from seqkern.corpus.trained import reading_for
 from seqkern.detection.clips import COLUMNS, Found
 from seqkern.detection.detector import Detector
-from seqkern.io.audio import waveforms
-from seqkern.io.audio.decoders import STANDARD_INPUT, piped_blocks
-from seqkern.io.frame_files import is_frames
-from seqkern.io.inputs import as_records, check_same_kind, is_path
+from seqkern.io.inputs import is_path
 from seqkern.io.label_files import ENDINGS, LabelFormat, write_labels
-from seqkern.io.tables.columns import with_features
+from seqkern.io.rows import CHANNEL
 from seqkern.models.model_files import load_model
-
-
-class Source(NamedTuple):
-    """A recording or series: its `path` as the user would type it, the `stem` of its label file, and its content."""
-
-    path: str
-    stem: Path
-    data: Any
 
 
 def detect(
@@ -46,6 +31,7 @@ def detect(
     format: LabelFormat | None = None,
     out: str | Path | None = None,
     sample_rate: float | None = None,
+    frame_rate: float | None = None,
     **reading: Any,
 ) -> pd.DataFrame:
     """Find and label the events in recordings of any length, which are read in blocks.
@@ -54,8 +40,9 @@ def detect(
     ----------
     model : EventModel, Model, RegressionModel, str or path
         A model of events; or one of clips, which then labels the sounds between pauses.
-    X : str, path, array, Waveform, Frames, or a list of these
-        Files, folders or manifests, or recordings in memory. "-" is audio on standard input.
+    X : str, path, array, Recording, Waveform, Frames, or a list of these
+        Files, folders, archives or manifests, or recordings in memory. "-" is audio on standard input. Of a
+        manifest's recordings, only its segments and channels are searched.
     window, hop : float, optional
         For a model of clips: label every stretch of `window` seconds instead, one every `hop`, which is by default
         half a window. Each row then has every class's probability, or a regression model's numbers.
@@ -67,15 +54,18 @@ def detect(
     out : str or path, optional
         The folder for those files. None that exists is replaced.
     sample_rate : float, optional
-        The rate of plain arrays of audio, or of raw 16-bit audio on standard input, in Hz. For a series it is the
-        number of frames a second; by default, times count frames unless training had a rate.
+        The rate of plain arrays of audio, or of raw 16-bit audio on standard input, in Hz. It is refused for audio
+        that says its own rate. For a series it does what `frame_rate` does.
+    frame_rate : float, optional
+        The frames a second of a series. By default, times count frames unless training had a rate.
     **reading
-        How to read manifests and tables of frames, as in `load_corpus`.
+        How to read and select the files, as in `load_corpus`.
 
     Returns
     -------
     DataFrame
         One row an event, in order of time within each recording: `path`, `start`, `end`, `label` and `probability`.
+        Times count from the recording's start. Where a manifest names channels, `audio_channel` comes last.
 
     Examples
     --------
@@ -85,12 +75,10 @@ def detect(
     0    0.0  20.0    up
     1   20.0  40.0  down
     """
-    rows = [
-        row
-        for rows in detections(model, X, window, hop, reject, format, out, sample_rate, reading)
-        for row in rows
-    ]
-    return pd.DataFrame(rows, columns=None if rows else COLUMNS)
+    found = detections(model, X, window, hop, reject, format, out, sample_rate, reading, frame_rate)
+    rows = [row for rows in found for row in rows]
+    table = pd.DataFrame(rows, columns=None if rows else COLUMNS)
+    return table.astype({CHANNEL: "Int64"}) if CHANNEL in table else table
 
 
 def detections(
@@ -103,29 +91,43 @@ def detections(
     out: str | Path | None,
     sample_rate: float | None,
     reading: dict[str, Any],
+    frame_rate: float | None = None,
 ) -> Iterator[list[Found]]:
     """What `detect` gives, as it is found."""
     model = load_model(model) if is_path(model) else model
     settings: dict[str, Any] = {"window": window, "hop": hop, "reject": reject}
-    check_can_detect(model, sample_rate, **settings)
+    rate = sample_rate if frame_rate is None else frame_rate
+    check_can_detect(model, rate, **settings)
     options = data_options(DataOptions(labelled=False, find_copies=False), reading_for(model) | reading)
-    sources = [source for item in (X if isinstance(X, list) else [X]) for source in _sources(item, options)]
-    files = _label_files(model, sources, kind, out)
-    for number, (source, file) in enumerate(zip(sources, files, strict=True), 1):
+    is_audio = bool(model.sample_rate_)
+    recordings = list_recordings(X, is_audio, options, reading)
+    _check_rates(recordings, is_audio, sample_rate, frame_rate)
+    files = _label_files(model, recordings, kind, out)
+    has_channels = any(recording.channel is not None for recording in recordings)
+    n_left = sum(len(recording.parts) for recording in recordings)
+    for number, (recording, file) in enumerate(zip(recordings, files, strict=True), 1):
         events: list[Event] = []
-        detector, blocks = None, _blocks(model, source.data, sample_rate, options)
-        with doing() as say:
-            for detector, found in followed(model, blocks, **settings):
-                events += [
-                    Event(row["start"], row["end"], row["label"])
-                    for row in found
-                    if file and row["label"] is not None
-                ]
-                make_room()
-                yield [{"path": source.path} | row for row in found]
-                say(f"Recording {number:,} of {len(sources):,}, at {detector.seconds:,.0f} s")
-        if file and detector:
-            write_labels(file, events, kind or "audacity", detector.seconds, (model.sample_rate_ or 0) / 2)
+        seconds, channel = 0.0, {CHANNEL: recording.channel} if has_channels else {}
+        for part in recording.parts:
+            start = reached = float(part.get("start", 0))
+            try:
+                with doing() as say:
+                    blocks = recording.blocks(part, is_audio, rate, options)
+                    for detector, found in followed(model, blocks, **settings):
+                        rows = [{"path": recording.path} | _later(row, start) | channel for row in found]
+                        events += _labelled(rows) if file else []
+                        make_room()
+                        yield rows
+                        reached = start + detector.seconds
+                        say(f"Recording {number:,} of {len(recordings):,}, at {reached:,.0f} s")
+            except SeqkernError as error:
+                n_left, file = n_left - 1, None  # Its labels would pass for those of all the recording.
+                cause = str(error).removeprefix(f"{part['path']}: ")
+                where = recording.name_of(part) + (f", after {reached:,.1f} s" if reached > start else "")
+                _skip_or_refuse(f"{where}: {cause}", n_left, options.skip_unusable)
+            seconds = float(part.get("_seconds", reached))
+        if file:
+            write_labels(file, events, kind or "audacity", seconds, (model.sample_rate_ or 0) / 2)
 
 
 def check_can_detect(model: Any, frame_rate: float | None = None, **settings: Any) -> None:
@@ -145,69 +147,49 @@ def followed(
         yield detector, detector.finish()
 
 
-def _sources(item: Any, options: DataOptions) -> list[Source]:
-    if not is_path(item):
-        return [Source("", Path("events"), item)]
-    if item == STANDARD_INPUT:
-        return [Source(item, Path("stream"), item)]
-    path = existing(item)
-    if path.is_dir():
-        if not (files := [file.relative_to(path) for file in recordings_among(walk(path))]):
-            raise SeqkernError(f"{item} holds no recordings.")
-        return [Source(str(Path(item, file)), file.with_suffix(""), path / file) for file in files]
-    if is_single_file(path, options):
-        return [Source(str(item), Path(path.stem), path)]
-    listing = read_manifest(path, options)
-    apply_options(listing, options)
-    settle_problems(listing, options.skip_unusable)
-    names = {row["path"]: Path(listing.relative(row)) for row in listing.rows}
-    return [Source(file, _label_stem(name), Path(file)) for file, name in names.items()]
+def _check_rates(
+    recordings: list[LongRecording], is_audio: bool, sample_rate: float | None, frame_rate: float | None
+) -> None:
+    if frame_rate is not None and is_audio:
+        raise SeqkernError("--frame-rate is for series of frames, and the model was trained on audio.")
+    if frame_rate is not None and sample_rate is not None:
+        raise SeqkernError("For a series, --sample-rate and --frame-rate say the same. Give one.")
+    if (sample_rate, frame_rate) != (None, None) and recordings and all(r.says_its_rate for r in recordings):
+        flag, name = "--sample-rate" if frame_rate is None else "--frame-rate", recordings[0].path or "X"
+        raise SeqkernError(f"{name} says its own rate, and {flag} is for data that doesn't. Go without it.")
 
 
-def _label_stem(name: Path) -> Path:
-    """A recording outside the manifest's folder, or on another drive, must not lead out of the labels' folder."""
-    return Path(name.stem) if ".." in name.parts or name.is_absolute() else name.with_suffix("")
+def _later(row: Found, seconds: float) -> Found:
+    return row | {name: round(row[name] + seconds, 6) for name in ("start", "end")}
 
 
-def _blocks(
-    model: Any, data: Any, sample_rate: float | None, options: DataOptions
-) -> Iterable[tuple[Array, Any]]:
-    is_audio = bool(model.sample_rate_)
-    if isinstance(data, str):
-        check_same_kind(is_audio, True, "standard input")
-        return piped_blocks(sample_rate)
-    if isinstance(data, Path):
-        check_same_kind(is_audio, not is_frames(data), str(data))
-        return audio_blocks(str(data)) if is_audio else [(_only_series(data, options), sample_rate)]
-    if isinstance(data, Waveform | tuple):
-        check_same_kind(is_audio, True, "X")
-        sound = waveforms.sound_of(as_records([data])[0])
-        return [(sound.samples, sound.sample_rate)]
-    [record], _ = with_features([Utterance(data)], wanted=options.trained_columns)
-    return [(np.asarray(record.data), getattr(data, "rate", None) or sample_rate)]
+def _labelled(rows: list[Found]) -> list[Event]:
+    return [Event(row["start"], row["end"], row["label"]) for row in rows if row["label"] is not None]
 
 
-def _only_series(path: Path, options: DataOptions) -> Array:
-    first, *others = load_files([path], options).sequences()
-    if others:
-        raise SeqkernError(f"{path} holds several series. Give each a file.")
-    return first.data
+def _skip_or_refuse(problem: str, n_others: int, skip_unusable: bool) -> None:
+    """For a fault that shows only as the recording is decoded."""
+    if not n_others:
+        raise SeqkernError(problem) from None
+    if not skip_unusable:
+        raise SeqkernError(f"{problem} Mend it, or pass --skip-unusable to go on without it.") from None
+    say_notes([f"Skipped as unusable: {problem}"])
 
 
 def _label_files(
-    model: Any, sources: list[Source], kind: LabelFormat | None, out: str | Path | None
+    model: Any, recordings: list[LongRecording], kind: LabelFormat | None, out: str | Path | None
 ) -> list[Path | None]:
     if out is None:
         if kind:
             raise SeqkernError(
                 "--format writes a label file for each recording, so it needs a folder: --out DIR."
             )
-        return [None] * len(sources)
+        return [None] * len(recordings)
     if kind not in (None, *ENDINGS):
         raise SeqkernError(unknown("format", str(kind), ENDINGS))
     if hasattr(model, "targets_"):
         raise SeqkernError("A model of numbers gives no labels to write. Go without --out.")
-    files = [Path(out, f"{source.stem}{ENDINGS[kind or 'audacity']}") for source in sources]
+    files = [Path(out, f"{each.stem}{ENDINGS[kind or 'audacity']}") for each in recordings]
     if taken := [file for file in files if file.exists()]:
         raise SeqkernError(
             f"{taken[0]} exists, and may hold your own labels. Move it, or choose another folder."
