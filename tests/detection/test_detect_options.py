@@ -153,6 +153,7 @@ def test_each_recording_is_decoded_once(finder, monkeypatch):
     [
         ("new", {"sample_rate": RATE}, "ann_1.wav says its own rate, and sample_rate= is for"),
         (seqkern.Waveform(LEFT[0], RATE), {"sample_rate": RATE}, "X says its own rate"),
+        (seqkern.Frames(LEFT[0]), {"sample_rate": RATE}, "trained on audio, but it holds ready-made frames"),
         (LEFT[0], {"frame_rate": RATE}, "frame_rate= is for series"),
     ],
 )

@@ -95,6 +95,8 @@ class LongRecording:
             sound = waveforms.sound_of(as_records([self.content])[0])
             yield sound.samples, sound.sample_rate
         else:
+            if isinstance(self.content, Frames):
+                check_same_kind(is_audio, False, "it")
             [record], _ = with_features([Utterance(self.content)], wanted=options.trained_columns)
             yield np.asarray(record.data), self.content.rate if self.says_its_rate else rate
 
