@@ -2,8 +2,11 @@
 
 import ast
 import inspect
+import json
 import pickle
 import re
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -128,3 +131,12 @@ def test_python_has_its_wording_back_after_a_command(command):
     assert "or --path-column to say" in command("inspect", "list.csv", fails=True).error
     with pytest.raises(SeqkernError, match="or path_column= to say"):
         seqkern.load_corpus("list.csv")
+
+
+def test_a_job_of_the_workflow_names_flags(tmp_path):
+    (tmp_path / "list.csv").write_text("clip,mood\na,x\n")
+    spec = {"function": "seqkern.workflow.corpus_job:prepare_corpus", "data": "list.csv", "isolet": None}
+    (tmp_path / "spec.json").write_text(json.dumps(spec))
+    job = [sys.executable, "-m", "seqkern.workflow", "spec.json", "--listing", "listing"]
+    ended = subprocess.run(job, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert "or --path-column to say" in ended.stderr
