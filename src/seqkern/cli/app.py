@@ -17,7 +17,7 @@ from seqkern.cli.help import GroupedHelp
 from seqkern.cli.options import AllRows, Data, Seed, SeveralData, reads_data, reads_test_data, takes_methods
 from seqkern.core import registry
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import command_line, count_of, log, printable
+from seqkern.core.messages import command_line, count_of, log, naming_flags, printable
 from seqkern.core.process import print_utf8_to_pipes, spare_the_collector
 
 app = typer.Typer(
@@ -370,6 +370,7 @@ def reproduce(context: typer.Context) -> None:
     become_snakemake(context.args)
 
 
+@naming_flags()
 def main() -> None:
     spare_the_collector()
     print_utf8_to_pipes()
