@@ -96,7 +96,7 @@ def test_no_answer_depends_on_the_test_sides_labels_or_other_people(method, aske
         ({"per": "speaker", "protocol": "random"}, "on both sides"),
         ({"per": "speaker", "by": "take"}, "several values"),
         ({"positive": "il"}, "Did you mean 'ill'"),
-        ({"sensitivity": 0.9}, "--positive"),
+        ({"sensitivity": 0.9}, "positive="),
         ({"positive": "ill", "sensitivity": 90}, "between 0 and 1"),
     ],
 )

@@ -106,7 +106,7 @@ def test_regressors_work_with_scikit_learn_both_ways():
     assert cross_val_score(method, X, table["height"], cv=3).mean() > 0.4
     mine = make_pipeline(seqkern.SplitAverage(1), Ridge())
     assert seqkern.evaluate(X, table, speakers, methods=[mine], regress=True).summary["ccc"][0] > 0.7
-    with pytest.raises(SeqkernError, match="use --regress"):
+    with pytest.raises(SeqkernError, match="use regress="):
         seqkern.evaluate(X, table["age"] > 40, methods=[mine])
 
 

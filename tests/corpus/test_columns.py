@@ -93,7 +93,7 @@ def test_columns_without_names_go_by_place(folder, header, index):
 
 def test_a_constant_that_gives_the_class_away_needs_an_answer(folder):
     data = folder(lambda t, row: as_csv(t.assign(mode=row % 2, weight=60 + row // 2)))
-    with pytest.raises(SeqkernError, match=r"--ignore-column mode, or use it with --keep-column mode.$"):
+    with pytest.raises(SeqkernError, match=r'ignore_column="mode", or use it with keep_column="mode".$'):
         seqkern.load_corpus(data)
     assert seqkern.load_corpus(data, ignore_column="mode").columns == [*"xyz", "weight"]
     assert seqkern.load_corpus(data, keep_column="mode").columns == [*"xyz", "mode", "weight"]
@@ -108,7 +108,7 @@ def test_a_label_appended_to_arrays_needs_an_answer_too(tmp_path):
     for row, table in enumerate(tables()):
         (tmp_path / Y[row]).mkdir(exist_ok=True)
         np.save(tmp_path / Y[row] / f"{row}.npy", table.assign(last=row % 2).to_numpy())
-    with pytest.raises(SeqkernError, match="--ignore-column 'column 4'"):
+    with pytest.raises(SeqkernError, match='ignore_column="column 4"'):
         seqkern.load_corpus(tmp_path)
     assert seqkern.load_corpus(tmp_path, ignore_column=4).n_features == 3
 
@@ -159,7 +159,7 @@ def test_small_tables(tmp_path, text, options, expected):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("1,5\n2,25\n", "one number or two.*--decimal"),
+        ("1,5\n2,25\n", "one number or two.*decimal="),
         ("a,b\n1,2\nerror,3\n4,5\n6,7\n8,9\n", "the row 'error,3' has something else"),
         ("1.5,#DIV/0!\n3,4\n5,6\n", "the row '1.5,#DIV/0!'"),
         ("a,b\n" + "1.5,2\n" * 200 + '"1,250",3\n', "1,250 may be thousands"),
@@ -191,7 +191,7 @@ def test_arrays_with_their_features_first_are_spotted(tmp_path):
     (tmp_path / "up").mkdir()
     for length in (30, 35, 42):
         np.save(tmp_path / f"up/{length}.npy", np.random.default_rng(length).normal(size=(5, length)))
-    with pytest.raises(SeqkernError, match=r"need transposing.*--transpose"):
+    with pytest.raises(SeqkernError, match=r"need transposing.*transpose=True"):
         seqkern.load_corpus(tmp_path, skip_unusable=True)
     shapes = [record.data.shape for record in seqkern.load_corpus(tmp_path, transpose=True).sequences()]
     assert shapes == [(30, 5), (35, 5), (42, 5)]
@@ -249,7 +249,7 @@ def test_trials_that_are_numbered_afresh_stay_apart():
     [
         (
             lambda t: t.assign(series_id=t["subject"]),
-            "label changes within.*--id-column series_id --id-column label",
+            r'label changes within.*id_column=\["series_id", "label"\]',
         ),
         (lambda t: t.melt(["series_id", "time", "label", "subject"]), "a row for each variable"),
         (lambda t: t.drop(columns=["series_id", "subject"]), "id_column="),

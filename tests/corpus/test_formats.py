@@ -210,7 +210,7 @@ def test_silence_can_be_a_class(sound, tmp_path):
     for take in range(6):
         sound(f"data/word/{take}.wav", rate=RATE, samples=babble(take, 0.3))
         sound(f"data/quiet/{take}.wav", rate=RATE, samples=np.zeros(4800))
-    with pytest.raises(SeqkernError, match="--keep-silent"):
+    with pytest.raises(SeqkernError, match="keep_silent=True"):
         seqkern.load_corpus(tmp_path / "data")
     assert (
         "nothing of these classes: quiet"

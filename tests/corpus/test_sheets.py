@@ -57,14 +57,14 @@ def test_times_under_their_usual_names_and_units(load, header, first, second, op
 @pytest.mark.parametrize(
     ("header", "cells", "message"),
     [
-        ("start_frame,end_frame", "5,9", "--start-column start_frame --end-column end_frame"),
-        ("start,vowel_end_frame", "0.5,9", "--end-column vowel_end_frame"),
-        ("onset,score", "0.5,x", "--start-column onset"),
-        ("time,score", "0.5,x", "--ignore-column time"),
+        ("start_frame,end_frame", "5,9", 'start_column="start_frame", end_column="end_frame"'),
+        ("start,vowel_end_frame", "0.5,9", 'end_column="vowel_end_frame"'),
+        ("onset,score", "0.5,x", 'start_column="onset"'),
+        ("time,score", "0.5,x", 'ignore_column="time"'),
         ("start,duration_ms", "0.5,900", "start names no unit"),
-        ("start,dur_frames", "0.5,9", "--end-column dur_frames"),
+        ("start,dur_frames", "0.5,9", 'end_column="dur_frames"'),
         ("begin,onset", "0.5,1", "could both be the start"),
-        ("start,end", "4000,9000", "--time-unit samples"),
+        ("start,end", "4000,9000", 'time_unit="samples"'),
     ],
 )
 def test_a_time_that_cannot_be_placed_is_refused(load, header, cells, message):
@@ -105,7 +105,7 @@ def test_a_list_without_a_header(load, mark):
     text = "".join(f"{row['path']}{mark}{row['label']}\n" for row in ROWS)
     assert load(text, "m.txt").labels.tolist() == list("abab")
     wider = text.replace("\n", f"{mark}ann\n")
-    with pytest.raises(SeqkernError, match=r"Its columns: 1, 2, 3.*--label-column"):
+    with pytest.raises(SeqkernError, match=r"Its columns: 1, 2, 3.*label_column="):
         load(wider, "m.txt")
     assert load(wider, "m.txt", label_column=2, speaker_column=3).table.speaker.tolist() == ["ann"] * 4
 
@@ -113,7 +113,7 @@ def test_a_list_without_a_header(load, mark):
 def test_a_list_of_paths_alone_or_with_unnamed_times(load, sound):
     sound("wav/a b.wav")
     assert len(load("wav/a b.wav\nwav/0.wav\n", "m.txt", labelled=False)) == 2
-    with pytest.raises(SeqkernError, match="--start-column 2 --end-column 3"):
+    with pytest.raises(SeqkernError, match="start_column=2, end_column=3"):
         load("wav/0.wav,0,1,a\nwav/0.wav,1,2,b\n", label_column=4)
 
 
@@ -145,7 +145,7 @@ def test_the_class_column_is_not_the_speaker_too(load):
 
 def test_a_path_column_can_be_chosen_and_may_lack_suffixes(load):
     text = "clean,noisy,utt,label\nwav/0.wav,wav/1.wav,2,a\n"
-    with pytest.raises(SeqkernError, match=r"clean and noisy name files.*--path-column"):
+    with pytest.raises(SeqkernError, match=r"clean and noisy name files.*path_column="):
         load(text)
     assert [load(text, path_column=name).table.name[0] for name in ("noisy", "utt")] == ["1.wav", "2.wav"]
 
@@ -160,7 +160,7 @@ def test_files_in_a_folder_nearby_are_found(load, name, start):
 
 def test_files_that_could_be_in_two_folders_are_not_guessed(load, sound):
     sound("noisy/0.wav")
-    with pytest.raises(SeqkernError, match=r"noisy/0.wav or wav/0.wav.*--audio-root"):
+    with pytest.raises(SeqkernError, match=r"noisy/0.wav or wav/0.wav.*audio_root="):
         load("path,label\n0.wav,a\n")
 
 
@@ -170,7 +170,7 @@ def test_errors_are_grouped_with_the_remedy_first(load):
     lines = str(refusal.value).splitlines()
     assert len(lines) == 10
     assert "801 of 802" in lines[0]
-    assert "--audio-root" in lines[3]
+    assert "audio_root=" in lines[3]
     assert lines[-1] == "  and 795 more"
 
 
@@ -207,7 +207,7 @@ def test_facts_are_joined_by_speaker_and_by_file(load, tmp_path):
 )
 def test_a_table_that_cannot_be_joined_is_explained(load, tmp_path, facts, message):
     (tmp_path / "facts.csv").write_text(facts)
-    with pytest.raises(SeqkernError, match=f"--join facts.csv: .*{message}"):
+    with pytest.raises(SeqkernError, match=f'join="facts.csv": .*{message}'):
         load(pd.DataFrame(ROWS).to_csv(index=False), join="facts.csv")
 
 

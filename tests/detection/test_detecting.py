@@ -270,9 +270,9 @@ def test_events_in_a_series_of_frames(command):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"hop": 1}, "needs --window"),
+        ({"hop": 1}, "needs window="),
         ({"window": -1}, "at least one sample"),
-        ({"format": "raven"}, "--out"),
+        ({"format": "raven"}, "out="),
         ({"sample_rate": None}, "sample_rate"),
     ],
 )
@@ -284,7 +284,7 @@ def test_options_that_make_no_sense_are_refused(of_clips, options, message):
 @pytest.mark.parametrize("rate", [0, -50, np.nan, np.inf])
 def test_an_impossible_frame_rate_is_named(rate):
     X, y, _ = strokes()
-    with pytest.raises(SeqkernError, match="--frame-rate must be above 0"):
+    with pytest.raises(SeqkernError, match="frame_rate= must be above 0"):
         seqkern.detect(seqkern.train(X, y, method="chance"), X[0], window=5, sample_rate=rate)
 
 

@@ -58,7 +58,7 @@ def test_a_short_textgrid_with_several_tiers_needs_one_named(tmp_path):
     tiers += '"TextTier" "tones" 0 3 1 2 "H"'
     head = 'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n3\n<exists>\n3\n'
     (path := tmp_path / "a.TextGrid").write_text(head + tiers.replace(" ", "\n") + "\n")
-    with pytest.raises(SeqkernError, match=r"--label-column.*words, phones, tones"):
+    with pytest.raises(SeqkernError, match=r"label_column=.*words, phones, tones"):
         read_labels(path)
     assert read_labels(path, "Words") == [Event(1, 3, "hi")]
     assert read_labels(path, "tones") == [Event(2, 2, "H")]
@@ -70,7 +70,7 @@ def test_a_short_textgrid_with_several_tiers_needs_one_named(tmp_path):
         ("a.txt", "0\t1\ta\n2\tb\n", "line 2: needs a start and an end"),
         ("a.txt", "the cat sat\n", "line 1: needs a start and an end"),
         ("a.txt", "2\t1\ta\n", "line 1: an event must start"),
-        ("a.txt", f"{RAVEN}\tWho\tNotes\n", "--label-column"),
+        ("a.txt", f"{RAVEN}\tWho\tNotes\n", "label_column="),
         ("a.rttm", "SPEAKER a 1 0.5\n", "line 1: an RTTM line"),
         ("a.TextGrid", "hello", "not a TextGrid"),
     ],
