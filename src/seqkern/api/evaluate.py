@@ -16,7 +16,7 @@ from seqkern.core.protocols import Metric, Protocol, ProtocolKind
 from seqkern.corpus.corpus import Corpus
 from seqkern.corpus.groups import check_pools_whole, checked_columns, pools_of
 from seqkern.corpus.in_memory import COLUMN_OPTIONS, describe
-from seqkern.corpus.options import TEST_PREFIX, DataOptions
+from seqkern.corpus.options import TEST_PREFIX, DataOptions, honouring
 from seqkern.corpus.splits import caveats, choose_protocol, make_folds
 from seqkern.corpus.unions import across, check_alike
 from seqkern.engine.engine import Cache, Engine
@@ -163,7 +163,8 @@ def evaluate(
         )
     if profile and out is None:
         raise SeqkernError("Jobs under a profile need a folder to work in. Name one with --out.")
-    corpus, notes = _read(task, Data(X, y, groups, sample_rate, reading), test)
+    with honouring(reading):
+        corpus, notes = _read(task, Data(X, y, groups, sample_rate, reading), test)
     chosen = task.methods(methods, task.default_methods, settings, config)
     corpus = task.for_training(corpus)
     grouped, by = task.grouped(corpus), checked_columns(corpus, by, per)

@@ -14,7 +14,7 @@ from seqkern.corpus.corpus import Corpus
 from seqkern.corpus.groups import adapting_notes, pools_of
 from seqkern.corpus.in_memory import announce, corpus_of_records, refuse_options
 from seqkern.corpus.loader import load_corpus, load_each
-from seqkern.corpus.options import data_options
+from seqkern.corpus.options import data_options, honouring
 from seqkern.io.files import atomic
 from seqkern.io.inputs import check_same_kind, is_path
 from seqkern.io.rows import SEQUENCE_ID
@@ -174,10 +174,9 @@ class NewData:
         arguments = list(data) if are_paths else []
         if (arguments or is_whole) and (groups is not None or sample_rate is not None):
             raise SeqkernError("A file, folder, manifest or corpus brings its own speakers and sample rate.")
-        if arguments:
-            self.corpora = load_each(arguments, options)
-        elif is_dataframe(X):
-            self.corpora = [load_corpus(X, options)]
+        if arguments or is_dataframe(X):
+            with honouring(reading):
+                self.corpora = load_each(arguments, options) if arguments else [load_corpus(X, options)]
         else:
             refuse_options(reading.keys() - (set() if is_whole else {"keep_silent"}))
             self.corpora = [X if is_whole else _in_memory(model, X, sample_rate, groups, options.keep_silent)]

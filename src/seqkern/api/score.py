@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from seqkern.api.predict import check_suited
-from seqkern.core.messages import count_of, say_notes
+from seqkern.core.messages import count_of, for_caller, say_notes
 from seqkern.corpus.groups import checked_columns
 from seqkern.corpus.in_memory import describe
+from seqkern.corpus.options import honouring
 from seqkern.corpus.unions import rows_to_test
 from seqkern.io.inputs import is_path
 from seqkern.models.descriptions import overlap_notes
@@ -81,7 +82,8 @@ def score(
     task = task_for(
         Options(events=events, per=per, positive=positive, reject=reject, tolerance=tolerance), model
     )
-    describe(corpus := task.read_for(model, Data(X, y, groups, sample_rate, reading)))
+    with honouring(reading):
+        describe(corpus := task.read_for(model, Data(X, y, groups, sample_rate, reading)))
     check_suited(model, corpus)
     by, notes = checked_columns(corpus, by, per), []
     if (tested := rows_to_test(corpus)) is not None and not all_rows:
@@ -93,4 +95,4 @@ def score(
     say_notes(notes, logging.INFO)
     answers = task.model_answers(model, corpus)
     say_notes(answers.notes)
-    return score_of(task, corpus, name, model, answers, by, notes + answers.notes)
+    return score_of(task, corpus, name, model, answers, by, list(map(for_caller, notes + answers.notes)))

@@ -10,7 +10,7 @@ from seqkern.core.keys import file_states
 from seqkern.core.messages import count_of, doing, log, say_notes
 from seqkern.core.protocols import Metric
 from seqkern.corpus.in_memory import describe
-from seqkern.corpus.options import DataOptions
+from seqkern.corpus.options import DataOptions, honouring
 from seqkern.corpus.unions import rows_to_test
 from seqkern.io import container
 from seqkern.methods.catalogue import DEFAULT_METHOD, GivenStep, Method, Step
@@ -115,7 +115,8 @@ def train(
             frame_rate=frame_rate,
         )
     )
-    describe(corpus := task.read(Data(X, y, groups, sample_rate, reading), DataOptions()))
+    with honouring(reading):
+        describe(corpus := task.read(Data(X, y, groups, sample_rate, reading), DataOptions()))
     (name, chosen), *others = task.methods(
         method, [DEFAULT_METHOD], {**(settings or {}), **params}, config
     ).items()

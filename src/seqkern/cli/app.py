@@ -17,7 +17,7 @@ from seqkern.cli.help import GroupedHelp
 from seqkern.cli.options import AllRows, Data, Seed, SeveralData, reads_data, reads_test_data, takes_methods
 from seqkern.core import registry
 from seqkern.core.errors import SeqkernError
-from seqkern.core.messages import command_line, count_of, log, printable
+from seqkern.core.messages import command_line, count_of, log, naming_flags, printable
 from seqkern.core.process import print_utf8_to_pipes, spare_the_collector
 
 app = typer.Typer(
@@ -314,13 +314,9 @@ def detect(
     reject: Reject = None,
     sample_rate: Annotated[
         float | None,
-        Option(
-            "--sample-rate",
-            "--frame-rate",
-            metavar="HZ",
-            help="The rate of a raw 16-bit stream, or of a series' frames.",
-        ),
+        Option(metavar="HZ", help="The rate of a raw 16-bit stream."),
     ] = None,
+    frame_rate: Annotated[float | None, Option(metavar="HZ", help="The frames a second in a series.")] = None,
     plugin: Plugins = None,
 ) -> None:
     """Find and label the events in long recordings, or in a stream, and print each as it ends."""
@@ -329,7 +325,9 @@ def detect(
     from seqkern.detection.cuts import COLUMNS
 
     registry.import_plugins(plugin or [])
-    print_events(detections(model, data, window, hop, reject, format, out, sample_rate, reading), COLUMNS)
+    print_events(
+        detections(model, data, window, hop, reject, format, out, sample_rate, reading, frame_rate), COLUMNS
+    )
 
 
 @app.command(cls=GroupedHelp, short_help="Write a model's vector for each sequence.")
@@ -381,6 +379,7 @@ def reproduce(context: typer.Context) -> None:
     become_snakemake(context.args)
 
 
+@naming_flags()
 def main() -> None:
     spare_the_collector()
     print_utf8_to_pipes()

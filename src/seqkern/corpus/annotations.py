@@ -44,6 +44,7 @@ def load_annotated(data: str | Path, options: DataOptions, frame_rate: float | N
     options = options.model_copy(update={"labelled": False})
     if folder.is_dir():
         listing = _listing(walk(folder.resolve()), options.label_column)
+        listing.applied |= options.given("label_column")
         options = options.model_copy(update={"label_column": None})
     else:
         listing = read_manifest(path, options)

@@ -15,7 +15,7 @@ import pandas as pd
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.keys import key_of
-from seqkern.core.messages import count_of, printable, some
+from seqkern.core.messages import count_of, for_caller, printable, some
 from seqkern.core.records import Array, Event, Framing, Recording, Utterance, Waveform, anonymous, take
 from seqkern.corpus.duplicates import fold_ties
 from seqkern.io.audio.waveforms import Channel, dither
@@ -290,7 +290,7 @@ class Corpus:
                 lines += [f"{heading}: {len(counts):,}{origin}", *_counted(counts)]
             elif column in ("label", "speaker"):
                 lines.append(f"{heading}: unknown")
-        lines += [f"Note: {note}" for note in self.notes]
+        lines += [f"Note: {for_caller(note)}" for note in self.notes]
         return printable("\n".join(lines))
 
     def manifest(self, folder: Path | None) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from seqkern.corpus.corpus import MEASURED_COLUMNS, NUMBER_COLUMNS, Corpus, head
 from seqkern.corpus.duplicates import with_copies_tied
 from seqkern.corpus.listing import SPLITS
 from seqkern.corpus.loader import load_corpus
-from seqkern.corpus.options import data_options
+from seqkern.corpus.options import data_options, record_applied
 from seqkern.corpus.unions import merged
 from seqkern.corpus.validation import corpus_rate, remarks
 from seqkern.io.audio import waveforms
@@ -76,6 +76,7 @@ def make_corpus(
     texts = None if labels is None else list(map(str, labels))
     named, notes = with_features(records_of(X), texts, chosen.ignore_column, chosen.keep_column)
     say_notes(notes)
+    record_applied(COLUMN_OPTIONS if column_names(named) or notes else ())
     records = as_records(X if getattr(X, "ndim", 1) == 3 else named, sample_rate)
     facts = {"label": labels, "speaker": groups} | columns
     corpus = corpus_of_records(records, facts, sample_rate, plain_array_rate(X, records), X)

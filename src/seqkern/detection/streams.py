@@ -44,7 +44,7 @@ class StreamBuffer:
 
 def check_frame_rate(rate: float | None) -> None:
     if rate is not None and not 0 < rate < np.inf:
-        raise SeqkernError(f"--frame-rate must be above 0, and is {rate:g}.")
+        raise SeqkernError(f"The rate of a series' frames must be above 0, and is {rate:g}.")
 
 
 class Resampler:

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from seqkern.core.folds import Fold
-from seqkern.core.messages import say_notes
+from seqkern.core.messages import for_caller, say_notes
 from seqkern.corpus.corpus import Corpus, corpus_title
 from seqkern.corpus.groups import pool_names
 from seqkern.engine.outcomes import total_seconds
@@ -44,7 +44,7 @@ class Comparison(ABC):
             for note in [*(note for fold in run.outcomes for note in fold.notes), *self.answers[name].notes]
         )
         say_notes(said, logging.INFO)
-        self.notes = [*self.notes, *said]
+        self.notes = list(map(for_caller, [*self.notes, *said]))
         self._lines = stacked({method: each.table for method, each in self.answers.items()})
         ranked = pd.concat([self._ranked(*part) for part in by_target(self._lines)], ignore_index=True)
         title = corpus_title(self.corpus.title, self.corpus.synthetic)

@@ -31,5 +31,5 @@ def task_for(options: Options, model: TrainedModel | None = None) -> Task:
                     f"can't apply to a model of {task.predicts}" if model else f"needs --{takers[0].switch}"
                 )
             purposes = " and ".join(other.predicts for other in takers)
-            raise SeqkernError(f"{'metric=' if flag == '--metric' else flag} {cause}. It is for {purposes}.")
+            raise SeqkernError(f"{flag} {cause}. It is for {purposes}.")
     return task(options)
