@@ -27,8 +27,9 @@ from seqkern.corpus.splits import make_folds
 from seqkern.engine.engine import Engine
 from seqkern.engine.nodes import last_node
 from seqkern.io.tables.csv_files import write_csv
-from seqkern.methods.selection import choose_methods
 from seqkern.methods.steps import declared_chain
+from seqkern.tasks.choice import task_for
+from seqkern.tasks.task import Options
 
 ONE_OUT = "leave-one-speaker-out"
 # Each corpus's protocol and metric.
@@ -69,7 +70,9 @@ def variants(svm: seqkern.KernelSumSVM, train: list, y: Array, test: list) -> di
 
 def measure(corpus: seqkern.Corpus, protocol: str, metric: str, tuned_for: str = "uar") -> pd.DataFrame:
     folds = make_folds(corpus.table, Protocol(kind=protocol))
-    node = last_node(declared_chain(choose_methods("auto", [], metric=tuned_for)["auto"]))
+    node = last_node(
+        declared_chain(task_for(Options(metric=tuned_for)).methods("auto", [], None, None)["auto"])
+    )
     engine = Engine(corpus.utterances(), corpus.labels, folds, sample_rate=corpus.sample_rate, seed=0)
     predicted, seconds = defaultdict(list), {}
     for fold in range(len(folds)):

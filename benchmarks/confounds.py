@@ -19,11 +19,13 @@ from benchmarks.inputs import SAMPLE_RATE, development_folder, emodb_waveforms, 
 from benchmarks.processes import RESULTS
 from seqkern.core.protocols import Protocol
 from seqkern.core.records import Array, take
-from seqkern.corpus.in_memory import as_corpus
 from seqkern.corpus.splits import default_protocol, make_folds
 from seqkern.io.audio.waveforms import resampled
 from seqkern.io.tables.csv_files import write_csv
 from seqkern.metrics.confounds import check_confounds
+from seqkern.tasks.choice import task_for
+from seqkern.tasks.regression import with_targets
+from seqkern.tasks.task import Options
 
 DRAWS, SIZE = 20, 200
 
@@ -45,7 +47,10 @@ PLANTED = {
 
 
 def reported(corpus: seqkern.Corpus) -> list[str]:
-    checked = check_confounds(corpus, make_folds(corpus.table, Protocol(kind=default_protocol(corpus.table))))
+    folds = make_folds(corpus.table, Protocol(kind=default_protocol(corpus.table)))
+    checked = check_confounds(
+        corpus, folds, task_for(Options(regress=list(corpus.targets))).confound_questions(corpus)
+    )
     return [f"{line.cue} tells {line.tells} ({line.uar:.0f})" for line in checked.itertuples() if line.found]
 
 
@@ -53,7 +58,7 @@ def real_corpora() -> Iterator[tuple[str, seqkern.Corpus]]:
     yield from ((name, load_named(name)) for name in ("emodb", "an4-eset", "fsdd", "nemo", "esc10"))
     manifest = development_folder("speechocean") / "manifest.csv"
     yield "speechocean, gender", seqkern.load_corpus(manifest, label_column="gender")
-    yield "speechocean, age", as_corpus(manifest, targets=["age"])
+    yield "speechocean, age", with_targets(seqkern.load_corpus(manifest, labelled=False), ["age"])
     folders = sorted(development_folder("series").glob("*/"))
     yield from (
         (folder.name, seqkern.load_corpus(folder)) for folder in folders if folder.name != "Covid3Month"

@@ -32,7 +32,7 @@ Lines = Iterator[dict[str, Any]]
 
 def finch() -> Lines:
     result = seqkern.evaluate(development_folder("finch"), events=True, tolerance=0.02)
-    yield from result.summary.to_dict("records")
+    yield from result.summary.drop(columns=["difference", "p"]).to_dict("records")
 
 
 def letters() -> Lines:
@@ -43,13 +43,13 @@ def letters() -> Lines:
     )
     manifest = (data_folder() or Path()) / "an4_letters.csv"
     result = seqkern.evaluate(manifest, events=True, audio_root=root, protocol="speaker-folds")
-    yield from result.summary.to_dict("records")
-    spelled = [[event.label for event in events] for events in result.data.events]
+    yield from result.summary.drop(columns=["difference", "p"]).to_dict("records")
+    spelled = [[event.label for event in events] for events in result.corpus.labels]
     for name, others in [
         ("PocketSphinx, letters alone", False),
         ("PocketSphinx, with the other words", True),
     ]:
-        heard = _pocketsphinx(result.data.corpus.table["path"], root / "etc/an4.dic", others)
+        heard = _pocketsphinx(result.corpus.table["path"], root / "etc/an4.dic", others)
         yield {
             "corpus": name,
             "label_error": round(100 * sum(map(edit_distance, spelled, heard)) / sum(map(len, spelled)), 2),

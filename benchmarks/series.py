@@ -17,8 +17,9 @@ from benchmarks.inputs import development_folder
 from benchmarks.processes import RESULTS
 from seqkern.core.records import take
 from seqkern.io.tables.csv_files import read_csv, write_csv
-from seqkern.methods.selection import choose_methods
 from seqkern.methods.steps import build_pipeline
+from seqkern.tasks.choice import task_for
+from seqkern.tasks.task import Options
 
 # A set is behind if it is this many points, and more than this many test cases, below HIVE-COTE 2.
 POINTS, CASES = 5, 3
@@ -31,7 +32,7 @@ def main(methods: list[str]) -> None:
         corpus = seqkern.load_corpus(folder / name)
         X, y, tested = corpus.utterances(), corpus.labels, (corpus.table["split"] == "test").to_numpy()
         table.loc[name, "n"] = tested.sum()
-        for method, recipe in choose_methods(methods, [], metric="accuracy").items():
+        for method, recipe in task_for(Options(metric="accuracy")).methods(methods, [], None, None).items():
             started = time.perf_counter()
             pipeline = build_pipeline(recipe.steps).fit(take(X, np.flatnonzero(~tested)), y[~tested])
             accuracy = 100 * pipeline.score(take(X, np.flatnonzero(tested)), y[tested])

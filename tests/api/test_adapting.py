@@ -50,7 +50,7 @@ def test_evaluate_suggests_it_and_marks_its_results(method):
         seqkern.evaluate(*speakers(8, 0), methods=[method, "chance"], settings=settings, adapt=a)
         for a in (None, "speaker")
     )
-    assert "--adapt speaker may do better" in " ".join(plain.notes)
+    assert 'adapt="speaker" may do better' in " ".join(plain.notes)
     assert set(adapted.summary["protocol"]) == {"5 folds by speaker, adapted by speaker"}
     assert adapted.summary["uar"][0] > plain.summary["uar"][0] + 10
 
@@ -77,7 +77,7 @@ def test_it_is_refused_where_the_label_belongs_to_the_speaker():
 
 
 def test_the_command_reads_the_column_from_the_manifest(command, models, monkeypatch):
-    monkeypatch.setattr("seqkern.api.batches._BATCH_SEQUENCES", 10)
+    monkeypatch.setattr("seqkern.tasks.clips._BATCH_SEQUENCES", 10)
     X, _, names = speakers(3, 1)
     order = np.random.default_rng(0).permutation(len(X))
     for row in order:

@@ -15,6 +15,7 @@ from toy import write_strokes
 
 import seqkern
 from seqkern.cli.app import app
+from seqkern.core.flags import in_python
 from seqkern.io.tables.csv_files import read_csv, write_csv
 
 PLUGIN = """
@@ -248,7 +249,7 @@ def test_evaluate(command, tmp_path, arguments, keywords, data):
     pd.testing.assert_frame_equal(summary, result.summary.drop(columns="seconds"), check_dtype=False)
     predictions = read_csv(tmp_path / "predictions.csv", result.predictions.select_dtypes("number").columns)
     pd.testing.assert_frame_equal(predictions, result.predictions, check_dtype=False, atol=2e-4)
-    assert all(note in printed.err for note in result.notes)
+    assert all(note in in_python(printed.err) for note in result.notes)
     assert ("jobs done" in printed.err) == ("--profile" in arguments)
     if "by" in keywords:
         assert (tmp_path / "breakdown.csv").read_text() == as_text(result.breakdown)
@@ -282,7 +283,7 @@ def test_score(command, arguments, keywords, data):
     printed = command("score", "model", f"data/{data}", *arguments)
     result = seqkern.score("model", f"data/{data}", **keywords)
     assert printed.out == as_text(result.summary)
-    assert all(note in printed.err for note in result.notes)
+    assert all(note in in_python(printed.err) for note in result.notes)
 
 
 @pytest.mark.parametrize("metric", ["uar", "accuracy"])

@@ -129,7 +129,7 @@ def test_a_second_run_into_one_folder_is_refused(command, data):
 
 
 def test_predict_gives_the_librarys_probabilities_as_csv_and_json(command, data, model, monkeypatch):
-    monkeypatch.setattr("seqkern.api.batches._BATCH_SEQUENCES", 10)
+    monkeypatch.setattr("seqkern.tasks.clips._BATCH_SEQUENCES", 10)
     rows = read(command("predict", model, "my data/000.npy", data).out)
     X = strokes(noise=3)[0]
     assert list(rows) == ["path", "label", "c00", "c01", "c02"]

@@ -240,7 +240,7 @@ def test_a_long_tables_folds_read_back(command, tmp_path):
     saved(long_table(), tmp_path / "a.csv")
     first = command("evaluate", "a.csv", "-m", "vq", "--out", "one").out
     command("evaluate", "one/folds.csv", "-m", "vq", "--out", "two")
-    assert "3 folds by speaker" in first
+    assert "3 folds by subject" in first
     one, two = (pd.read_csv(f"{name}/predictions.csv") for name in ("one", "two"))
     assert one[["name", "margin"]].equals(two[["name", "margin"]])
     assert pd.read_csv(io.StringIO(command("inspect", "a.csv").out))["item"].tolist() == list(range(12))

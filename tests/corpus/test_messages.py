@@ -12,7 +12,7 @@ from seqkern.core.messages import count_of, say_notes
 from seqkern.core.protocols import Protocol
 from seqkern.corpus.groups import pools_of
 from seqkern.corpus.splits import make_folds
-from seqkern.corpus.unions import across
+from seqkern.corpus.unions import with_shared_classes
 from seqkern.tasks.regression import with_targets
 
 
@@ -33,7 +33,7 @@ def test_one_odd_sequence_is_spoken_of_in_the_singular():
         pools_of(corpus, "age")
     with pytest.raises(SeqkernError, match="1 value is not a number"):
         with_targets(corpus, ["age"])
-    notes = " ".join(across(corpus, series("abbd"))[1])
+    notes = " ".join(with_shared_classes(corpus, series("abbd"))[2])
     assert "1 test sequence with an unknown label" in notes
     assert "1 training sequence of" in notes
 

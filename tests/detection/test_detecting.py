@@ -62,7 +62,7 @@ def test_a_recording_that_was_encoded_again_stays_with_its_original(songs, tmp_p
     samples, rate = soundfile.read(original)
     soundfile.write(folder / "again.ogg", 0.5 * samples, rate)
     shutil.copy(original.with_suffix(".txt"), folder / "again.txt")
-    table = load_annotated(folder, DataOptions()).corpus.table
+    table = load_annotated(folder, DataOptions()).table
     pair = set(np.flatnonzero(table["name"].isin(["again.ogg", original.name])))
     folds = make_folds(table.assign(**{STRATUM: "x"}), Protocol(kind="random", n_folds=len(table) - 1))
     assert [set(test) for _, test in folds if len(test) > 1] == [pair]
@@ -286,7 +286,7 @@ def test_options_that_make_no_sense_are_refused(of_clips, options, message):
 @pytest.mark.parametrize("rate", [0, -50, np.nan, np.inf])
 def test_an_impossible_frame_rate_is_named(rate):
     X, y, _ = strokes()
-    with pytest.raises(SeqkernError, match="frame_rate= must be above 0"):
+    with pytest.raises(SeqkernError, match="frames must be above 0"):
         seqkern.detect(seqkern.train(X, y, method="chance"), X[0], window=5, sample_rate=rate)
 
 
@@ -304,5 +304,5 @@ def test_label_files_stay_in_their_folder_for_a_recording_on_another_drive(tmp_p
 def test_a_model_of_events_says_that_it_is_not_trained():
     with pytest.raises(NotFittedError):
         seqkern.EventModel().describe()
-    with pytest.raises(SeqkernError, match="model of events"):
+    with pytest.raises(SeqkernError, match="has not been trained"):
         seqkern.predict(seqkern.EventModel(), strokes()[0])

@@ -97,7 +97,7 @@ def test_steps_that_methods_share_are_fitted_once_a_fold(monkeypatch):
     fits, fit = [], seqkern.Codebook.fit
     monkeypatch.setattr(seqkern.Codebook, "fit", lambda *arguments: fits.append(1) or fit(*arguments))
     seqkern.evaluate(*strokes(), methods=["dhmm", "chance", "string-svm"])
-    assert len(fits) == 4 + 2 * 4, "and once for each method's inner fold"
+    assert len(fits) == 4 + 2 * 3 * 4, "and once for each of a method's three inner folds"
 
 
 @pytest.mark.parametrize("name", ["string-svm", "score-vector-svm", "supervector-svm"])
@@ -183,4 +183,4 @@ class WatchedFolds(GroupKFold):
 def test_a_scikit_learn_splitter_is_given_the_speakers(method, monkeypatch):
     monkeypatch.setattr(WatchedFolds, "sizes", [])
     assert seqkern.evaluate(*strokes(), methods=[method]).summary["uar"][0] == 100
-    assert WatchedFolds.sizes == [3, 2] * 4, "each fold, and its inner fold"
+    assert WatchedFolds.sizes == [3, 2, 2, 2] * 4, "each fold, and its three inner folds"

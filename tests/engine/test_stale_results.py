@@ -89,10 +89,12 @@ def test_a_new_recording_leaves_the_others_features_alone(monkeypatch):
     rng, y = np.random.default_rng(0), np.tile(["a", "b"], 6)
     X = [Waveform(rng.normal(size=2000), 8000) for _ in y]
     analysed, analyse = [], seqkern.MFCC.analyse
-    monkeypatch.setattr(seqkern.MFCC, "analyse", lambda *arguments: analysed.append(1) or analyse(*arguments))
+    monkeypatch.setattr(
+        seqkern.MFCC, "analyse", lambda *arguments: analysed.append(len(arguments[1])) or analyse(*arguments)
+    )
     seqkern.evaluate(X[:-1], y[:-1], methods="vq", out="out")
     again = seqkern.evaluate(X, y, methods="vq", out="out")
-    assert len(analysed) == 12
+    assert analysed.count(2000) == 12
     np.testing.assert_array_equal(
         again.scores["vq"].scores, seqkern.evaluate(X, y, methods="vq").scores["vq"].scores
     )

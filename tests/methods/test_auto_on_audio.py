@@ -135,7 +135,7 @@ def test_train_holds_a_copy_out_with_its_original(letters, monkeypatch):
         return groups
 
     monkeypatch.setattr("seqkern.classifiers.least_squares.held_out_groups", watched)
-    monkeypatch.setattr("seqkern.models.model.learn_novelty", lambda *_: None)
+    monkeypatch.setattr("seqkern.models.novelty.Novelty.learn", lambda *_: None)
     corpus = seqkern.load_corpus(letters)
     corpus.table["speaker"] = ""
     model = seqkern.train(corpus, all_rows=True, **SMALL)

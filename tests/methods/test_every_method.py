@@ -9,7 +9,7 @@ import pytest
 from toy import METHODS, tiny_encoder, workflow_predictions
 
 import seqkern
-from seqkern import Utterance
+from seqkern import Utterance, Waveform
 from seqkern.core.records import take
 from seqkern.io.audio import waveforms
 from seqkern.methods.adapters import scores_of
@@ -74,7 +74,7 @@ def test_digital_silence_inside_a_clip_and_a_clip_of_one_frame_score_finitely(fi
     _, pipeline, test = fitted
     samples = waveforms.samples_of(test[0], 16000)
     clips = [np.insert(samples, len(samples) // 2, np.zeros(8000)), samples[2000:2100]]
-    assert np.isfinite(scores_of(pipeline, [Utterance(clip) for clip in clips])).all()
+    assert np.isfinite(scores_of(pipeline, [Utterance(audio=Waveform(clip, 16000)) for clip in clips])).all()
 
 
 @pytest.mark.parametrize("name", ["dhmm", "cdhmm"])

@@ -11,7 +11,6 @@ from seqkern.core.records import take
 from seqkern.methods.catalogue import find_method
 from seqkern.methods.steps import build_pipeline, declared_chain
 from seqkern.models.calibration import Calibration, fit_temperature
-from seqkern.tasks.classification import Classification
 
 
 def test_a_search_picks_what_refitting_every_candidate_picks():
@@ -45,7 +44,7 @@ def test_the_temperature_that_made_the_labels_is_recovered(temperature):
     rng = np.random.default_rng(0)
     logits = 2 * rng.normal(size=(4000, 4))
     targets = rng.multinomial(1, softmax(logits, axis=1)).argmax(axis=1)
-    assert fit_temperature(logits * temperature, targets, Classification()) == pytest.approx(
+    assert fit_temperature(logits * temperature, targets, balanced=True) == pytest.approx(
         [temperature, 1], rel=0.1
     )
 
@@ -53,7 +52,7 @@ def test_the_temperature_that_made_the_labels_is_recovered(temperature):
 def test_few_examples_with_no_errors_do_not_give_certainty():
     scores = np.eye(2)[[0, 1] * 4]
     # Platt's targets for 8 examples: a doubt of 1/10, shared between the two classes.
-    calibration = Calibration.learn(scores, scores.argmax(axis=1), Classification())
+    calibration = Calibration.learn(scores, scores.argmax(axis=1), balanced=True)
     assert calibration.probabilities(scores)[0, 0] == pytest.approx(0.95, abs=1e-3)
 
 
@@ -62,5 +61,5 @@ def test_scores_with_a_heavy_tail_are_calibrated_at_both_ends():
     logits = 2 * rng.normal(size=(6000, 5))
     truth = softmax(logits, axis=1)
     scores = -((logits.max(axis=1, keepdims=True) - logits) ** 2)
-    learned = Calibration.learn(scores, rng.multinomial(1, truth).argmax(axis=1), Classification())
+    learned = Calibration.learn(scores, rng.multinomial(1, truth).argmax(axis=1), balanced=True)
     np.testing.assert_allclose(learned.probabilities(scores), truth, atol=0.03)

@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from seqkern.metrics.classes import by_class, two_class_row
+from seqkern.metrics.classes import by_class, class_row, two_class_row
 from seqkern.metrics.comparisons import break_down, difference_tests
 from seqkern.metrics.regression import ccc_swapping_p, regression_row
+from seqkern.tasks.classification import Classification
+from seqkern.tasks.task import Options
 
 
 def lins_ccc(rows):
@@ -98,12 +100,13 @@ def by_site(seed, gap):
     )
 
 
+errors = Classification(Options(metric="accuracy")).losses
+
+
 def test_values_differ_only_beyond_what_speakers_do():
-    assert (
-        np.mean([difference_tests(*by_site(seed, 0), "accuracy")["p"][0] < 0.05 for seed in range(60)]) < 0.12
-    )
-    assert difference_tests(*by_site(0, 0.4), "accuracy")["p"][0] < 0.01
+    assert np.mean([difference_tests(*by_site(seed, 0), errors)["p"][0] < 0.05 for seed in range(60)]) < 0.12
+    assert difference_tests(*by_site(0, 0.4), errors)["p"][0] < 0.01
 
 
 def test_numbers_are_sorted_as_numbers():
-    assert break_down(*by_site(0, 0))["value"].tolist() == ["9", "10"]
+    assert break_down(*by_site(0, 0), class_row)["value"].tolist() == ["9", "10"]

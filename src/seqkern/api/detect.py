@@ -12,7 +12,7 @@ from seqkern.core.messages import doing, make_room, say_notes, unknown
 from seqkern.core.records import Event
 from seqkern.corpus.long_recordings import LongRecording, list_recordings
 from seqkern.corpus.options import data_options
-from seqkern.detection.clips import COLUMNS
+from seqkern.detection.cuts import COLUMNS
 from seqkern.detection.detector import check_can_detect, followed
 from seqkern.io.label_files import ENDINGS, LabelFormat, write_labels
 from seqkern.io.rows import CHANNEL

@@ -267,13 +267,14 @@ def _cache(corpus: Corpus, work: Path) -> Cache:
 
 
 def _runs(engine: Engine, nodes: dict[str, Node], companions: dict[str, Node]) -> dict[str, Run]:
-    every, names = [*nodes.values(), *companions.values()], {node.key: name for name, node in nodes.items()}
+    every, names = (
+        [*nodes.values(), *companions.values()],
+        {node.key: name for own in (companions, nodes) for name, node in reversed(own.items())},
+    )
     with doing() as say:
         outcomes = engine.outcomes(
             every,
-            lambda node, fold: say(
-                f"{names.get(node.key, 'unfamiliar input')}, fold {fold + 1} of {len(engine.folds)}"
-            ),
+            lambda node, fold: say(f"{names[node.key]}, fold {fold + 1} of {len(engine.folds)}"),
         )
     of_companions = dict(zip(companions, outcomes[len(nodes) :], strict=True))
     return {name: Run(own, of_companions.get(name)) for name, own in zip(nodes, outcomes, strict=False)}

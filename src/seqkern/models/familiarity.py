@@ -6,6 +6,7 @@ It goes by a front end's features alone and needs no labels, so all the methods 
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -203,11 +204,8 @@ def _shorter_take(sound: Waveform) -> Waveform:
 def _learn_steadiness(
     front_end: Any, summaries: Array, folds: list[Fold], rng: np.random.Generator
 ) -> Steadiness:
-    rate, same_every_time = front_end.sample_rate_, np.random.default_rng(0)
-    lengths = (rate * same_every_time.uniform(0.4, 1.2, _N_STEADY_SOUNDS)).astype(int)
-    sounds = [Waveform(steady_sound(length, rate, same_every_time), rate) for length in lengths]
     scale = scaling_of([summaries])[1]
-    scaled, steady = summaries / scale, _summaries(front_end.transform(sounds)) / scale
+    scaled, steady = summaries / scale, _steady_summaries(front_end) / scale
     kept = np.sort(rng.permutation(len(summaries))[:_MOST_NEIGHBOURS])
     held_out = [
         _nearness(scaled[np.intersect1d(test, kept)], scaled[np.intersect1d(train, kept)], steady)
@@ -215,6 +213,15 @@ def _learn_steadiness(
     ]
     limit = 1.1 * max(float(np.quantile(np.concatenate(held_out), _NEARLY_ALL)), 1.0)
     return Steadiness(scale, scaled[kept].astype(np.float32), steady.astype(np.float32), limit)
+
+
+@lru_cache(maxsize=1)  # Folds share their front end.
+def _steady_summaries(front_end: Any) -> Array:
+    rate, rng = front_end.sample_rate_, np.random.default_rng(0)
+    lengths = (rate * rng.uniform(0.4, 1.2, _N_STEADY_SOUNDS)).astype(int)
+    return _summaries(
+        front_end.transform([Waveform(steady_sound(length, rate, rng), rate) for length in lengths])
+    )
 
 
 def _nearness(points: Array, examples: Array, sounds: Array) -> Array:

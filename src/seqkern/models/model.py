@@ -201,8 +201,9 @@ class ClipModel(TrainedModel):
             return Assessment.of(self._scores_of(records))
         features = self.pipeline_[0].transform(records)
         vectors = self.pipeline_[1:-1].transform(features) if len(self.pipeline_) > 2 else features
+        scores = scores_of(self.pipeline_[-1], vectors)
         by_features, distances = self.familiarity_.distances(features)
-        made = Assessment.of(scores_of(self.pipeline_[-1], vectors), trust_at(distances))
+        made = Assessment.of(scores, trust_at(distances))
         strangeness, trust = made.strangeness, made.trust
         if self.novelty_:
             strangeness, by_decoys = self.novelty_.judge(vectors, made.scores)

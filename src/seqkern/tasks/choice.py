@@ -1,6 +1,7 @@
 """The task that a caller's options ask for, or that a model was trained for."""
 
 from seqkern.core.errors import SeqkernError
+from seqkern.core.flags import flag_of
 from seqkern.models.model import TrainedModel
 from seqkern.tasks.classification import Classification
 from seqkern.tasks.events import EventDetection
@@ -18,11 +19,9 @@ def task_for(options: Options, model: TrainedModel | None = None) -> Task:
     task = [*asked, *trained, TASKS[-1]][0]
     for name in options.given:
         if name not in task.takes:
-            flag = (
-                "--accuracy"
-                if options.metric == "accuracy" and name == "metric"
-                else f"--{name.replace('_', '-')}"
-            )
+            flag = {"metric": "--accuracy" if options.metric == "accuracy" else "metric="}.get(
+                name
+            ) or flag_of(name)
             takers = [other for other in reversed(TASKS) if name in other.takes]
             if task.switch in options.given:
                 cause = f"can't go with --{task.switch}"
