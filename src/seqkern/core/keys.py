@@ -34,6 +34,7 @@ def has_code_key(module: str) -> bool:
 def forget_sources() -> None:
     """Look at the user's modules afresh: the working folder, or a module in it, may have changed."""
     code_key.cache_clear()
+    narrow_key.cache_clear()
     _source_file.cache_clear()
 
 
@@ -54,6 +55,16 @@ def code_key(module: str) -> str:
         elif not _source_file(library := name.partition(".")[0]):
             seen[library] = _version(library)
     return key_of(seen)
+
+
+@cache
+def narrow_key(modules: tuple[str, ...], libraries: tuple[str, ...]) -> str:
+    """A hash of just these modules' source, without what they import, and of these libraries' versions."""
+    files = {module: _source_file(module) for module in modules}
+    if missing := [module for module, file in files.items() if file is None]:
+        raise SeqkernError(f"There is no module {missing[0]!r} in this folder or on Python's path.")
+    sources = [hashlib.sha256(file.read_bytes()).hexdigest() for file in files.values() if file]
+    return key_of(sources, {library: _version(library) for library in libraries})
 
 
 def file_states(paths: Iterable[str]) -> dict[str, list[int] | None]:

@@ -19,6 +19,7 @@ from seqkern.core.records import (
     Frames,
     Framing,
     Kind,
+    Recording,
     Sequences,
     Utterance,
     Waveform,
@@ -103,6 +104,14 @@ class BaseFrontEnd(StatelessTransformer):
     shift: float | None = None
     window: float | None = None
 
+    # A front end needs no `fit`, and an older model lacks some of what `fit` settles. These then stand.
+    in_records_ = False
+    audible_: bool | None = None
+    columns_: list[str] | None = None
+    lowest_rate_: int | None = None
+    sample_rate_ = 0
+    copy_every_ = 1
+
     def __init__(self, sample_rate: Count | None = None) -> None:
         self.sample_rate = sample_rate
 
@@ -169,7 +178,7 @@ class BaseFrontEnd(StatelessTransformer):
             What `analyse` gives for each recording, in a record if it came in one, or if `fit` was given records.
         """
         records = self._transformed(X, store)[0]
-        in_records = isinstance(next(iter(X)), Utterance) or getattr(self, "in_records_", False)
+        in_records = isinstance(next(iter(X)), Utterance) or self.in_records_
         return records if in_records else [record.data for record in records]
 
     def transform_with_copies(
@@ -259,11 +268,11 @@ class BaseFrontEnd(StatelessTransformer):
 
     @property
     def _rate(self) -> int:
-        return getattr(self, "sample_rate_", None) or self.sample_rate or waveforms.DEFAULT_RATE
+        return self.sample_rate_ or self.sample_rate or waveforms.DEFAULT_RATE
 
     @property
     def _band_rate(self) -> int:
-        return min(getattr(self, "lowest_rate_", None) or self._rate, self._rate)
+        return min(self.lowest_rate_ or self._rate, self._rate)
 
     def _samples(self, sound: Waveform) -> Array:
         """The sound at the analysis rate, with no wider a band than the training recordings all had."""
@@ -277,10 +286,9 @@ class BaseFrontEnd(StatelessTransformer):
         return as_known_records(X, True, lambda: self.sample_rate or waveforms.DEFAULT_RATE)
 
     def _records(self, X: Sequences) -> list[Utterance]:
-        if hasattr(self, "audible_"):
-            columns = getattr(self, "columns_", None)
+        if self.audible_ is not None:
             records = as_known_records(
-                X, self.audible_, lambda: self.array_rate_ or refuse_plain_arrays(self._rate), columns
+                X, self.audible_, lambda: self.array_rate_ or refuse_plain_arrays(self._rate), self.columns_
             )
             check_same_kind(self.audible_, records[0].kind == "audio", "X")
             return records
@@ -292,7 +300,7 @@ class BaseFrontEnd(StatelessTransformer):
         """Ready-made frames, checked, with their columns in the order that training had."""
         if not self._passes_frames:
             raise SeqkernError(f"{type(self).__name__} needs audio (files or waveforms), not frames.")
-        names = getattr(self, "columns_", None)
+        names = self.columns_
         arrays = frame_arrays(
             [_in_order(np.asarray(Frames(record.data)), record.framing.columns, names) for record in records]
         )
@@ -307,7 +315,8 @@ class BaseFrontEnd(StatelessTransformer):
         """The record with its features, and then any degraded copies of it."""
         sound = waveforms.sound_of(record)
         if self._refuses_silence and sound.samples.min() == sound.samples.max():
-            raise SeqkernError(f"{getattr(record.audio, 'path', f'Sequence {row}')}: silent.")
+            subject = record.audio.path if isinstance(record.audio, Recording) else f"Sequence {row}"
+            raise SeqkernError(f"{subject}: silent.")
         name = (
             store and f"{identity}/{sound.sample_rate}-{hashlib.sha256(sound.samples.data).hexdigest()[:32]}"
         )
@@ -325,7 +334,7 @@ class BaseFrontEnd(StatelessTransformer):
         shift, window = (seconds and seconds / self._slowing for seconds in (self.shift, self.window))
         facts: dict[str, Any] = {"kind": self.output, "framing": Framing(shift, window, front_end=self)}
         facts["level"] = level_of(sound.samples, sound.sample_rate) if self._measures_level else None
-        count = n_copies if seed % getattr(self, "copy_every_", 1) == 0 else 0
+        count = n_copies if seed % self.copy_every_ == 0 else 0
         return [replace(record, data=features(copy), copy=copy, **facts) for copy in range(1 + count)]
 
     def _identity(self) -> str | None:

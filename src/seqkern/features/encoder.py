@@ -13,15 +13,26 @@ import numpy as np
 from pydantic import Field
 
 from seqkern.core.errors import SeqkernError, blaming
+from seqkern.core.keys import key_of, narrow_key
 from seqkern.core.parameters import Count, Whole
 from seqkern.core.records import Array, Sequences, Waveform
 from seqkern.features.base import BaseFrontEnd
+from seqkern.features.degradation import degrade
 from seqkern.features.levels import trim_and_level
 from seqkern.io.audio import waveforms
 
 ENCODER_RATE = 16000
 # A few degraded copies bring most of the gain under noise that a copy of every recording does.
 _ENOUGH_COPIED, _WIDEST_SPACING = 150, 4
+# What lies between a recording's samples and its statistics. Decoding doesn't, since the samples are hashed.
+_SHAPING_MODULES = (
+    __name__,
+    "seqkern.features.pretrained",
+    *(code.__module__ for code in (BaseFrontEnd, trim_and_level, degrade, waveforms.resampled)),
+)
+_SHAPING_LIBRARIES = ("numpy", "scipy", "soxr", "numba", "torch", "transformers")
+# What transformers reads of an encoder's folder.
+_READ = ["*config.json", "*.safetensors", "*.safetensors.index.json"]
 
 
 class EncoderStatistics(BaseFrontEnd):
@@ -62,6 +73,7 @@ class EncoderStatistics(BaseFrontEnd):
     output = "parts"
     slow = True
     uses_gpu = True
+    digest_ = ""
 
     def __init__(
         self,
@@ -89,16 +101,16 @@ class EncoderStatistics(BaseFrontEnd):
 
     def _check_sources(self) -> None:
         digest = _digest(_locate(self.encoder))
-        if digest != getattr(self, "digest_", digest):
+        if self.digest_ and digest != self.digest_:
             raise SeqkernError(
                 f"The encoder {self.encoder} is not the one that this model was trained with: its digest is "
                 f"{digest[:12]}, not {self.digest_[:12]}. Restore those weights, or train again."
             )
 
     def analyse(self, samples: Array, sample_rate: int) -> dict[str, Array]:
-        folder, layers = _locate(self.encoder), None if self.layers is None else tuple(map(int, self.layers))
+        folder = _locate(self.encoder)
         with blaming(f"The encoder {self.encoder}"):
-            network = _network(folder, _digest(folder), layers, self._bfloat16)
+            network = _network(folder, _digest(folder), self._layers, self._bfloat16)
         sound = waveforms.resampled(Waveform(trim_and_level(samples, sample_rate), sample_rate), ENCODER_RATE)
         return {
             f"layer{layer}": np.append(frames.mean(axis=0), frames.std(axis=0))
@@ -106,12 +118,23 @@ class EncoderStatistics(BaseFrontEnd):
         }
 
     @property
+    def _layers(self) -> tuple[int, ...] | None:
+        return None if self.layers is None else tuple(map(int, self.layers))
+
+    @property
     def _bfloat16(self) -> bool:
         return self.precision == "bfloat16" or (self.precision == "auto" and _processor_has_bfloat16())
 
     def _identity(self) -> str | None:
-        identity = super()._identity()
-        return identity and f"{identity}-{'bfloat16' if self._bfloat16 else 'float32'}"
+        """Encoding is slow, so its results outlive changes to other code, and to where the weights are kept."""
+        precision = "bfloat16" if self._bfloat16 else "float32"
+        if type(self) is not EncoderStatistics:  # Nothing is known of what a subclass's features depend on.
+            identity = super()._identity()
+            return identity and f"{identity}-{precision}"
+        folder = _locate(self.encoder)
+        files = {file.name: _file_digest(file).hex() for name in _READ for file in folder.glob(name)}
+        code = narrow_key(_SHAPING_MODULES, _SHAPING_LIBRARIES)
+        return f"{key_of(code, files, self._layers, [*map(int, self.band_)])}-{precision}"
 
 
 @cache
@@ -157,15 +180,25 @@ def _download(name: str) -> Path:
 
 
 def _digest(folder: Path) -> str:
+    """What a model keeps of its encoder. No file is read twice unless it has changed."""
     files = [folder / "config.json", *sorted(folder.glob("*.safetensors"))]
-    # These two get the same input whatever their extractor's settings, and older models' digests leave those out.
-    if not re.search(rb'"model_type":\s*"(whisper|wav2vec2)"', files[0].read_bytes()):
+    if not _ignores_its_extractor(files[0], files[0].stat().st_ctime_ns):
         files += folder.glob("preprocessor_config.json")
-    return hashlib.sha256(b"".join(_file_digest(file, file.stat().st_ctime_ns) for file in files)).hexdigest()
+    return hashlib.sha256(b"".join(map(_file_digest, files))).hexdigest()
 
 
 @cache
-def _file_digest(path: Path, changed: int) -> bytes:
+def _ignores_its_extractor(config: Path, changed: int) -> bool:
+    """These two get the same input whatever their extractor's settings, and older models' digests leave those out."""
+    return bool(re.search(rb'"model_type":\s*"(whisper|wav2vec2)"', config.read_bytes()))
+
+
+def _file_digest(path: Path) -> bytes:
+    return _digest_as_of(path, path.stat().st_ctime_ns)
+
+
+@cache
+def _digest_as_of(path: Path, changed: int) -> bytes:
     """`changed` only keys the cache."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").digest()
