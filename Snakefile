@@ -5,8 +5,7 @@ import sys
 from snakemake.utils import min_version
 
 from seqkern.papers.captions import ILLUSTRATIONS
-from seqkern.papers.ending import Ending
-from seqkern.papers.start import start
+from seqkern.papers.snakefile import RunHooks, prepare_run
 from seqkern.workflow.jobs import CACHE
 
 min_version("9.27")
@@ -15,27 +14,24 @@ min_version("9.27")
 configfile: f"{workflow.basedir}/config.yaml"
 
 
-PLAN = start(config, sys.argv, in_charge=workflow.is_main_process, dry=workflow.output_settings.dryrun)
+PLAN = prepare_run(config, sys.argv, in_charge=workflow.is_main_process, dry=workflow.output_settings.dryrun)
 JOBS = PLAN.jobs
 RESOURCES = dict(PLAN.config)
 RUN = PLAN.folder
-ENDING = Ending(PLAN, workflow)
+HOOKS = RunHooks(PLAN, workflow)
 
 
 onsuccess:
-    ENDING.succeed()
+    HOOKS.succeed()
 
 
 onerror:
-    ENDING.fail(log)
+    HOOKS.fail(log)
 
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/corpus.smk"
-include: "workflow/rules/features.smk"
-include: "workflow/rules/codebooks.smk"
-include: "workflow/rules/embed.smk"
-include: "workflow/rules/train.smk"
+include: "workflow/rules/stages.smk"
 include: "workflow/rules/evaluate.smk"
 include: "workflow/rules/tables.smk"
 include: "workflow/rules/figures.smk"

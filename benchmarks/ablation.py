@@ -20,7 +20,7 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score
 import seqkern
 from benchmarks.inputs import development_folder, load_named
 from benchmarks.processes import RESULTS
-from seqkern.classifiers.solvers import system_of
+from seqkern.classifiers.kernel_ridge import system_of
 from seqkern.core.protocols import Protocol
 from seqkern.core.records import Array
 from seqkern.corpus.splits import make_folds
@@ -50,7 +50,7 @@ def variants(svm: seqkern.KernelSumSVM, train: list, y: Array, test: list) -> di
         rows = svm._scaled(np.array([record.data[name] for record in train + test], np.float32), name)
         grams[name] = np.float32(svm.priors.get(name, 1)) * (rows @ rows[: len(train)].T)
     targets = np.searchsorted(svm.classes_, y)
-    goals, weights = svm._goals(targets), svm._penalties(train, targets)
+    goals, weights = svm._responses(targets), svm._penalties(train, targets)
 
     def answers(kept: list[str], rows: Array) -> Array:
         gram = (

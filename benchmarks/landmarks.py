@@ -15,7 +15,7 @@ from benchmarks.inputs import emodb_frames
 from seqkern.clustering.kernel_kmeans import KernelKMeans, averaging_weights, centre_norms
 from seqkern.clustering.sampling import sample_frames
 from seqkern.core.records import Array
-from seqkern.features.scaling import Standardize
+from seqkern.features.standardize import Standardize
 
 N_CLUSTERS = 64
 N_COMPARED = 20_000

@@ -16,8 +16,8 @@ from seqkern.io.store import Store
 from seqkern.methods.catalogue import built_in
 from seqkern.metrics.results import prediction_table
 from seqkern.papers import experiments
-from seqkern.papers.chains import experiment_nodes
 from seqkern.papers.config import Board, Config
+from seqkern.papers.plan import experiment_nodes
 from seqkern.papers.studies import stored_scores
 from seqkern.workflow.jobs import Jobs, Target
 from seqkern.workflow.stage_job import run_stage

@@ -12,10 +12,7 @@ RESOURCES = ASKED["resources"]
 
 
 include: "rules/common.smk"
-include: "rules/features.smk"
-include: "rules/codebooks.smk"
-include: "rules/embed.smk"
-include: "rules/train.smk"
+include: "rules/stages.smk"
 
 
 rule outcomes:

@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from benchmarks.case import Case, Contest, Size
 from benchmarks.inputs import emodb_frames
 from seqkern.core.records import Array
-from seqkern.embeddings.scores import ScoreVectors, UtteranceMixtures
+from seqkern.embeddings.score_vectors import ScoreVectors, UtteranceMixtures
 from seqkern.mixtures.density import monomial_count, whiteners
 from seqkern.mixtures.em import TrainingFrames
 from seqkern.mixtures.gaussian_mixture import GaussianMixture

@@ -3,8 +3,8 @@ import pytest
 from sklearn.datasets import make_blobs
 from sklearn.linear_model import Ridge
 
-from seqkern.classifiers.least_squares import KernelSumSVM
-from seqkern.classifiers.solvers import solve_exactly, solve_iteratively
+from seqkern.classifiers.kernel_ridge import solve_exactly, solve_iteratively
+from seqkern.classifiers.kernel_sum import KernelSumSVM
 from seqkern.core.errors import SeqkernError
 
 

@@ -203,5 +203,5 @@ def test_hostile_labels_stay_text(command, tmp_path):
 
 
 def test_help_and_planning_import_no_numpy():
-    code = "import sys, seqkern.cli.app, seqkern.papers.start, seqkern.papers.ending; assert 'numpy' not in sys.modules"
+    code = "import sys, seqkern.cli.app, seqkern.papers.snakefile; assert 'numpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)

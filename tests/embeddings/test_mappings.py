@@ -5,13 +5,15 @@ from seqkern.core.errors import SeqkernError
 from seqkern.core.records import Utterance, Waveform
 from seqkern.embeddings.mappings import (
     AnchorWindow,
+    AugmentedPattern,
     LeastVaryingFrames,
     LinearCompaction,
+    MultipleOuterProducts,
     MultipleVaryingShift,
+    OuterProduct,
     SplitAverage,
     VaryingShift,
 )
-from seqkern.embeddings.outer_products import AugmentedPattern, MultipleOuterProducts, OuterProduct
 from seqkern.features.mfcc import MFCC
 
 FRAMES = np.random.default_rng(0).normal(size=(30, 3))

@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.records import Utterance
-from seqkern.embeddings.scores import MAX_TRAINING_SEQUENCES, ScoreVectors, UtteranceMixtures
+from seqkern.embeddings.score_vectors import MAX_TRAINING_SEQUENCES, ScoreVectors, UtteranceMixtures
 from seqkern.embeddings.segments import SegmentModel
 from seqkern.embeddings.supervectors import BackgroundStatistics, Supervector
 from seqkern.mixtures.statistics import heaviest

@@ -11,7 +11,7 @@ from toy import METHODS, NEED_AUDIO, strokes, workflow_predictions, write_stroke
 
 import seqkern
 from seqkern import SeqkernError, Utterance
-from seqkern.classifiers import gram_svm, least_squares, score_svm
+from seqkern.classifiers import kernel_sum, score_svm, svm
 from seqkern.core.folds import held_out_groups, inner_folds
 from seqkern.engine import engine, search
 
@@ -63,8 +63,8 @@ def test_every_inner_fold_keeps_speakers_and_copies_together(name, known, monkey
         calls.append([set(own[left_out == each]) & set(own[left_out != each]) for each in set(left_out)])
         return left_out
 
-    monkeypatch.setattr(least_squares, "held_out_groups", watched_groups)
-    for module in (gram_svm, score_svm, engine, search):
+    monkeypatch.setattr(kernel_sum, "held_out_groups", watched_groups)
+    for module in (svm, score_svm, engine, search):
         monkeypatch.setattr(module, "inner_folds", watched)
     records = [
         Utterance(X[row % len(X)], speaker=None if known == "copies" else speakers[row], onset=row)

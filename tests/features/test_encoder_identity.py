@@ -13,7 +13,7 @@ from seqkern.core import keys
 from seqkern.features import encoder
 
 SHAPING = [
-    *(f"features/{name}.py" for name in ("base", "degradation", "encoder", "levels", "pretrained")),
+    *(f"features/{name}.py" for name in ("base_front_end", "degradation", "encoder", "levels", "pretrained")),
     "io/audio/waveforms.py",
 ]
 CLIPS = [Waveform(np.sin(np.arange(4000) * pitch), 22050) for pitch in (0.1, 0.2, 0.3)]

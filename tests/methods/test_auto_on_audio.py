@@ -134,7 +134,7 @@ def test_train_holds_a_copy_out_with_its_original(letters, monkeypatch):
         problems.append([(record.audio.path, group) for record, group in zip(X, groups, strict=True)])
         return groups
 
-    monkeypatch.setattr("seqkern.classifiers.least_squares.held_out_groups", watched)
+    monkeypatch.setattr("seqkern.classifiers.kernel_sum.held_out_groups", watched)
     monkeypatch.setattr("seqkern.models.model.learn_novelty", lambda *_: None)
     corpus = seqkern.load_corpus(letters)
     corpus.table["speaker"] = ""
@@ -146,7 +146,7 @@ def test_train_holds_a_copy_out_with_its_original(letters, monkeypatch):
 def test_copies_are_tied_to_their_originals_in_a_pipeline(monkeypatch):
     groups, held_out = [], held_out_groups
     monkeypatch.setattr(
-        "seqkern.classifiers.least_squares.held_out_groups",
+        "seqkern.classifiers.kernel_sum.held_out_groups",
         lambda *a: groups.append(held_out(*a)) or groups[0],
     )
     seqkern.make_method("auto", **SMALL).fit(*calls((1e3, 2e3), 8000))

@@ -228,10 +228,10 @@ def test_deleting_a_stages_files_reruns_its_rule(project, stage, rule):
 
 
 def test_one_deleted_file_is_made_again_by_its_own_rule(project):
-    lost = next(project.glob("results/cache/embed/*embeddings-scores*/*.zip"))
+    lost = next(project.glob("results/cache/embed/*embeddings-score_vectors*/*.zip"))
     lost.unlink()
     assert learning(snakemake(project, "table5")) == {
-        "embed_sequences demo-emotions.embeddings-scores",
+        "embed_sequences demo-emotions.embeddings-score_vectors",
         "train_classifiers demo-emotions.classifiers-score_svm",
     }
     assert lost.exists()

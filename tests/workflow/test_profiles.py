@@ -13,7 +13,7 @@ from seqkern.engine.nodes import last_node
 from seqkern.methods.catalogue import find_method
 from seqkern.methods.steps import declared_chain
 from seqkern.workflow.jobs import Target
-from seqkern.workflow.launching import snakemake_command
+from seqkern.workflow.launcher import snakemake_command
 
 
 @pytest.fixture

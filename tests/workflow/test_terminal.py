@@ -17,8 +17,8 @@ from toy import ROOT
 
 from seqkern.datasets import demo, synthesiser
 from seqkern.io.folders import content_key
-from seqkern.papers.ending import print_headline
-from seqkern.workflow.display import Display
+from seqkern.papers.snakefile import print_headline
+from seqkern.workflow.launcher import Display
 
 REPRODUCE = [Path(sys.executable).with_name("seqkern"), "reproduce"]
 

@@ -2,9 +2,10 @@ import os
 import re
 import sys
 
-from seqkern.workflow.orphans import own_jobs
+from seqkern.workflow import OWNER_VARIABLE
 
-own_jobs()
+# Jobs end with this process. On a cluster, each worker sets it again on its own node.
+os.environ[OWNER_VARIABLE] = str(os.getpid())
 
 # Every job runs on the Python that started the workflow, whose library versions are in its key.
 JOB = [sys.executable, "-m", "seqkern.workflow"]
@@ -21,8 +22,8 @@ def jobs_of(rule):
 
 
 def gpu_request(rule):
-    """One GPU for each job that can use it, if the profile offers any, as with `resources: [gpu=1]`."""
-    if "gpu" not in workflow.global_resources:
+    """One GPU for each job of features that can use it, if the profile offers any, as with `resources: [gpu=1]`."""
+    if rule != "features" or "gpu" not in workflow.global_resources:
         return {}
     return {"gpu": lambda wildcards: int(JOBS.uses_gpu(rule, wildcards.job))}
 

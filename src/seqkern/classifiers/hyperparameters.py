@@ -117,13 +117,13 @@ def choose(
     candidate and the smaller C.
     """
     penalties = sorted(listed(C))
-    worth = class_weights(targets) if metric == "uar" else np.ones(len(targets))
+    loss_weights = class_weights(targets) if metric == "uar" else np.ones(len(targets))
     trials = []
     for setting, grams in candidates:
         scores = np.zeros(len(penalties))
         for gram, (train, test) in zip(grams, folds, strict=True):
             predicted = _held_out(gram, targets, (train, test), penalties, class_weight)
-            scores += (predicted == targets[test]) @ worth[test]
+            scores += (predicted == targets[test]) @ loss_weights[test]
         trials += [
             (round(score, 6), {**setting, "C": float(c)}) for score, c in zip(scores, penalties, strict=True)
         ]

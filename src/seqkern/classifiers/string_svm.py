@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from scipy.sparse import csr_array
 
-from seqkern.classifiers.gram_svm import GramSVM
 from seqkern.classifiers.hyperparameters import ClassWeight, Grid, Setting
+from seqkern.classifiers.svm import GramSVM
 from seqkern.core.arrays import symbol_arrays
 from seqkern.core.parameters import Count, Seed, Share
 from seqkern.core.protocols import Metric

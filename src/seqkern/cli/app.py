@@ -365,7 +365,7 @@ def reproduce(context: typer.Context) -> None:
     seqkern reproduce --printshellcmds       show all that Snakemake says
     seqkern reproduce -- --help              list Snakemake's options
     """
-    from seqkern.workflow.launching import become_snakemake
+    from seqkern.workflow.launcher import become_snakemake
 
     become_snakemake(context.args)
 

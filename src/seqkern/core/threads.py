@@ -18,7 +18,12 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_worker = threading.local()
+
+class _Worker(threading.local):
+    busy = False
+
+
+_worker = _Worker()
 
 
 @cache
@@ -35,7 +40,7 @@ def _openmp() -> ThreadpoolController:
 
 def thread_count() -> int:
     """As many threads as BLAS may use, so `OMP_NUM_THREADS`, threadpoolctl and joblib's workers all apply."""
-    if getattr(_worker, "busy", False):
+    if _worker.busy:
         return 1
     # Apple's BLAS can't be seen, but the same limits apply to OpenMP.
     libraries = _blas().lib_controllers or _openmp().lib_controllers

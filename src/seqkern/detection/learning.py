@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from seqkern.classifiers.hyperparameters import class_sample
-from seqkern.classifiers.least_squares import KernelSumSVM
+from seqkern.classifiers.kernel_sum import KernelSumSVM
 from seqkern.core.records import Array, Recording, Utterance
 from seqkern.core.tasks import Classification
 from seqkern.core.threads import blocks
@@ -20,7 +20,7 @@ from seqkern.detection.viterbi import N_PARTS, event_graph
 from seqkern.embeddings.views import View, Views
 from seqkern.features.degradation import LONGEST_SECONDS, degrade
 from seqkern.features.levels import rate_for_band
-from seqkern.features.scaling import Standardize
+from seqkern.features.standardize import Standardize
 from seqkern.io.audio import waveforms
 from seqkern.metrics.results import score_row
 from seqkern.models.calibration import Calibration

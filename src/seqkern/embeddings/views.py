@@ -19,8 +19,8 @@ from seqkern.embeddings.convolutions import RandomConvolutions
 from seqkern.embeddings.fisher import SEQUENCES_A_TASK, SubspaceFisherVectors
 from seqkern.embeddings.quantiles import IntervalQuantiles
 from seqkern.embeddings.summaries import contour_statistics, log_moments, relative_time, resample_frames
-from seqkern.features.scaling import Standardize
 from seqkern.features.spectra import with_deltas
+from seqkern.features.standardize import Standardize
 
 # Values are left almost as they are within this many robust deviations, and compressed beyond.
 _KNEE = 2.0

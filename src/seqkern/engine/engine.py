@@ -18,7 +18,7 @@ from seqkern.core.records import Array, Utterance, anonymous, identified, take
 from seqkern.core.tasks import task_of
 from seqkern.engine.nodes import INNER_FOLDS, Node, Stage
 from seqkern.engine.outcomes import ScoreTable
-from seqkern.features.base import BaseFrontEnd
+from seqkern.features.base_front_end import BaseFrontEnd
 from seqkern.io.audio import waveforms
 from seqkern.io.store import Store, pack_records, unpack_records
 from seqkern.methods.adapters import notes_of, scores_of

@@ -14,7 +14,7 @@ from seqkern.embeddings.summaries import resample_frames
 from seqkern.engine.engine import Engine
 from seqkern.engine.nodes import Node
 from seqkern.engine.outcomes import ScoreTable, widened
-from seqkern.features.base import BaseFrontEnd
+from seqkern.features.base_front_end import BaseFrontEnd
 from seqkern.methods.adapters import scores_of
 
 _MOST_GROUPS = 24

@@ -78,7 +78,8 @@ def other_sound(n_samples: int, sample_rate: int, rng: np.random.Generator) -> A
         partials = lowest * np.append(
             1, rng.uniform(1, 3, count - 1) if rng.random() < 0.5 else np.arange(2, count + 1)
         )
-        glided = time * (1 + rng.normal(0, 0.1) * time / time[-1] * (rng.random() < 0.5))
+        glide = rng.normal(0, 0.1) * time / time[-1]
+        glided = time * (1 + glide) if rng.random() < 0.5 else time
         sound = np.sin(2 * np.pi * np.outer(glided, partials[partials < top]) + rng.uniform(0, 7)).sum(axis=1)
     knots = rng.normal(0, rng.choice([0, 0.5, 1.5]), rng.integers(2, 30))
     shape = (

@@ -11,7 +11,7 @@ from scipy.ndimage import median_filter
 from seqkern.core.parameters import Positive, Whole
 from seqkern.core.records import Array
 from seqkern.core.threads import blocks
-from seqkern.features.base import BaseFrontEnd
+from seqkern.features.base_front_end import BaseFrontEnd
 from seqkern.features.levels import trim_and_level
 from seqkern.features.spectra import PREEMPHASIS, band_powers, fft_size, mel_filters
 from seqkern.io.audio import waveforms

@@ -16,7 +16,7 @@ from seqkern.core.errors import SeqkernError, blaming
 from seqkern.core.keys import key_of, narrow_key
 from seqkern.core.parameters import Count, Whole
 from seqkern.core.records import Array, Sequences, Waveform
-from seqkern.features.base import BaseFrontEnd
+from seqkern.features.base_front_end import BaseFrontEnd
 from seqkern.features.degradation import degrade
 from seqkern.features.levels import trim_and_level
 from seqkern.io.audio import waveforms

@@ -82,8 +82,8 @@ def _after_background(sound: Array, width: int) -> int:
         return (envelope > STEADINESS * background) | (envelope < background / STEADINESS)
 
     # Most clips have no steady start, which their start alone shows.
-    opening = _envelope(sound[: steady + width], mean, width)[width // 2 :]
-    if not background or unsteady(opening[: steady - width]).any():
+    leading = _envelope(sound[: steady + width], mean, width)[width // 2 :]
+    if not background or unsteady(leading[: steady - width]).any():
         return 0
     envelope = _envelope(sound, mean, width)[width // 2 :]
     if background >= LOUDEST_BACKGROUND * envelope.max(initial=0):

@@ -11,7 +11,7 @@ from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import some_sorted, unknown
 from seqkern.core.parameters import Count, Positive
 from seqkern.core.records import Array
-from seqkern.features.base import BaseFrontEnd
+from seqkern.features.base_front_end import BaseFrontEnd
 
 # These are in librosa.feature, but give no real number for each frame of a recording.
 _NOT_FRAME_FEATURES = {"delta", "stack_memory", "tempo", "fourier_tempogram", "inverse"}

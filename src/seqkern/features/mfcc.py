@@ -9,7 +9,7 @@ from scipy.linalg import block_diag
 from seqkern.core.errors import SeqkernError
 from seqkern.core.parameters import Count, NonNegative, Positive, Whole
 from seqkern.core.records import Array, Utterance
-from seqkern.features.base import BaseFrontEnd
+from seqkern.features.base_front_end import BaseFrontEnd
 from seqkern.features.spectra import (
     band_powers_and_energy,
     frame_starts,

@@ -92,13 +92,13 @@ def publishing(folder: Path) -> Iterator[Path]:
     lock = lock_folder(work)
     try:
         made = json.loads(ledger.read_bytes()) if ledger.exists() else []
-        _refuse_foreign([folder / name for name in RESULTS], made)
+        _refuse_to_overwrite([folder / name for name in RESULTS], made)
         drafts = work / "drafts"
         shutil.rmtree(drafts, ignore_errors=True)
         yield drafts
         fresh = [path for path in [*(drafts / name for name in RESULTS), *_parts(drafts)] if path.exists()]
         places = [folder / draft.relative_to(drafts) for draft in fresh]
-        _refuse_foreign([*(folder / name for name in RESULTS), *places], made)
+        _refuse_to_overwrite([*(folder / name for name in RESULTS), *places], made)
         # The ledger goes first, and the old results before any new one: a kill leaves no mixture.
         write_text(ledger, json.dumps(sorted({*made, *map(_entry, fresh, places)})))
         for old in [
@@ -117,7 +117,7 @@ def _parts(folder: Path) -> list[Path]:
     return [path for name in FOLDERS for path in sorted(folder.glob(f"{name}/*")) if path.is_file()]
 
 
-def _refuse_foreign(paths: list[Path], made: list[str]) -> None:
+def _refuse_to_overwrite(paths: list[Path], made: list[str]) -> None:
     for path in (each.parent if each.parent.is_file() else each for each in paths):
         if path.exists() and (path.is_dir() or _entry(path, path) not in made):
             raise SeqkernError(
@@ -128,4 +128,5 @@ def _refuse_foreign(paths: list[Path], made: list[str]) -> None:
 def _entry(path: Path, place: Path) -> str:
     """What the ledger has for a file. A table's or figure's name counts too, so that a user's copy is not ours."""
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() + place.name * (place.name not in RESULTS)
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return digest if place.name in RESULTS else digest + place.name

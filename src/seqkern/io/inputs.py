@@ -1,7 +1,7 @@
 """Telling audio, frames, symbols and vectors apart, once, on the way in."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Sized
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NoReturn
@@ -71,7 +71,7 @@ def refuse_plain_arrays(trained_rate: int) -> NoReturn:
 
 def check_same_kind(trained_on_audio: bool, is_audio: bool, subject: str) -> None:
     if trained_on_audio != is_audio:
-        trained, given = ("audio", "ready-made frames")[:: 1 if trained_on_audio else -1]
+        trained, given = ("audio" if each else "ready-made frames" for each in (trained_on_audio, is_audio))
         raise SeqkernError(f"The model was trained on {trained}, but {subject} holds {given}.")
 
 
@@ -80,7 +80,7 @@ def is_path(item: Any) -> bool:
 
 
 def check_is_list(X: Sequences) -> None:
-    if is_path(X) or is_dataframe(X) or not hasattr(X, "__len__"):
+    if is_path(X) or is_dataframe(X) or not isinstance(X, Sized):
         raise SeqkernError(f"X must be a list of sequences, not one {type(X).__name__}.")
     if len(X) == 0:
         raise SeqkernError("X holds no sequences.")

@@ -17,7 +17,7 @@ from seqkern.core.base import SequenceEstimator
 from seqkern.core.errors import SeqkernError
 from seqkern.core.records import Sequences, Utterance, records_of
 from seqkern.corpus.in_memory import corpus_of_records
-from seqkern.features.base import BaseFrontEnd
+from seqkern.features.base_front_end import BaseFrontEnd
 from seqkern.io.inputs import as_records
 from seqkern.methods.adapters import (
     ArrayAdapter,

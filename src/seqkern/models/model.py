@@ -16,7 +16,7 @@ from seqkern.core.records import Array, Sequences, Utterance, anonymous
 from seqkern.engine.engine import Engine
 from seqkern.engine.nodes import last_node
 from seqkern.engine.outcomes import ScoreTable
-from seqkern.features.base import BaseFrontEnd
+from seqkern.features.base_front_end import BaseFrontEnd
 from seqkern.io.audio import waveforms
 from seqkern.io.inputs import as_known_records, check_same_kind, refuse_plain_arrays
 from seqkern.methods.adapters import notes_of, scores_of

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from seqkern.classifiers.least_squares import KernelSumSVM
+from seqkern.classifiers.kernel_sum import KernelSumSVM
 from seqkern.core.records import Array, Utterance, Waveform, take
 from seqkern.engine.outcomes import ScoreTable
 from seqkern.features.degradation import degrade, other_sound

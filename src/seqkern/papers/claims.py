@@ -1,4 +1,4 @@
-"""A paper's claims, judged from the predictions.
+"""The papers' claims, judged from the predictions in every column and under every fair reading.
 
 A claim says that its subject's lead over every rival lies in some range: above 0 for "beats", above minus a margin
 for "is best", and within a margin of 0 for "makes no difference". It holds if every lead is shown to lie inside,
@@ -9,15 +9,29 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import filter as matching
 from itertools import groupby
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from seqkern.metrics.intervals import SIGNIFICANCE, Estimate, Mean
-from seqkern.metrics.significance import difference, holm
-from seqkern.papers.config import Claim
+from seqkern.metrics.results import METRIC_TITLES, read_results
+from seqkern.metrics.significance import correctness, difference, holm
+from seqkern.metrics.wording import p_value, signed
+from seqkern.papers.config import Claim, Config, in_words
+from seqkern.report.sheets import Sheet, save_sheets
 
 HOLDS, FAILS, UNDECIDED = "holds", "does not hold", "undecided"
+
+DEPENDS = "depends on the reading"
+
+METHOD = (
+    "The lead is that of the paper's choice over its strongest rival, in points, with a 95% interval over speakers. "
+    "The claim needs it to lie in the range given: a setting counts as best if it falls less than the margin short "
+    "of every other. The raw p goes with the interval. The adjusted p has Holm's correction for all the claims of "
+    "this table, and a verdict needs it below 0.05, so a claim can be undecided although its interval is clear."
+)
 
 
 @dataclass(frozen=True)
@@ -118,3 +132,123 @@ def _pooled(results: Mapping[str, pd.DataFrame], names: list[str]) -> pd.DataFra
         pd.concat([results[name]["correct"] for name in line], axis=1).mean(axis=1) for _, line in series
     ]
     return results[names[0]].assign(correct=pd.concat(means, axis=1).mean(axis=1))
+
+
+def write_claims(spec: dict[str, Any], scores: list[Path], predictions: list[Path], table: Path) -> None:
+    config = Config(**spec["config"])
+    verdicts = all_verdicts(config, read_results(scores), read_results(predictions), spec["as_published"])
+    save_sheets(findings_sheets(verdicts), verdicts, table)
+
+
+def all_verdicts(
+    config: Config, scores: pd.DataFrame, predictions: pd.DataFrame, as_published: list[str]
+) -> pd.DataFrame:
+    """One row for each claim and column. `outcome` is that column's alone, and `verdict` allows for other readings."""
+    columns: dict[str, dict[str, pd.DataFrame]] = {}
+    for (name, column), tested in predictions.groupby(["experiment", "column"], sort=False):
+        columns.setdefault(column, {})[name] = correctness(tested)
+    main = {
+        name: each
+        for column in columns
+        for name, each in columns[column].items()
+        if column == config.main_column(name)
+    }
+    metrics: dict[str, str] = {name: study.metric for name, study in (config.tables | config.sweeps).items()}
+    lines, families = scores.set_index(["experiment", "column"]), []
+    for (paper, role), claims in _families(config, list(main)).items():
+        for column, results in columns.items():
+            reading = config.readings.get(column)
+            if reading and reading.leaks:
+                continue
+            # The whole family is judged again, so that a reading's p is corrected as much as ours.
+            for row in judge(claims, main | results if reading else results, metrics).to_dict("records"):
+                subject = row["subject"]
+                own, rivals = sides(claims[row["id"]], list(main))
+                if reading and not results.keys() & {
+                    *own,
+                    *(name for names in rivals.values() for name in names),
+                }:
+                    continue
+                line = lines.loc[subject, column if subject in results else config.main_column(subject)]
+                row |= {"rival": in_words(config, row["rival"]), "paper": paper, "corpus": line["corpus"]}
+                row |= {
+                    "column": column,
+                    "protocol": line["protocol"],
+                    "reading": reading.title if reading else "",
+                }
+                row["settings"] = "paper" if reading else config.study_of(subject).columns[column].settings
+                if role not in as_published:
+                    elsewhere = f"not reproduced on {line['corpus'].removesuffix(' E-set')}"
+                    row["verdict"] = {HOLDS: "reproduced", FAILS: elsewhere}.get(
+                        row["verdict"], row["verdict"]
+                    )
+                families.append(
+                    row | {"outcome": row["verdict"], "is_main": column == config.main_column(subject)}
+                )
+    verdicts = pd.DataFrame(families)
+    is_main = verdicts.pop("is_main")
+    fair = verdicts["outcome"].where(is_main | (verdicts["reading"] != ""))
+    disputed = fair.groupby([verdicts["paper"], verdicts["id"]]).transform("nunique") > 1
+    verdicts.loc[is_main & disputed, "verdict"] = DEPENDS
+    return verdicts.round({"difference": 2, "ci_low": 2, "ci_high": 2, "p": 5, "p_holm": 5})
+
+
+def _families(config: Config, names: list[str]) -> dict[tuple[str, str], dict[str, Claim]]:
+    """The claims that are corrected together: one paper's, on letters or on emotions."""
+    families: dict[tuple[str, str], dict[str, Claim]] = {}
+    for paper, claims in config.claims.items():
+        for name, claim in claims.items():
+            for subject in sides(claim, names)[0][:1]:
+                families.setdefault((paper, config.study_of(subject).corpus), {})[name] = claim
+    return families
+
+
+def findings_sheets(verdicts: pd.DataFrame) -> list[Sheet]:
+    """Two sheets for each paper and corpus: the verdicts with their evidence, and the outcomes in other conditions."""
+    sheets = []
+    for _, family in verdicts.groupby(["paper", "corpus"], sort=False):
+        (_, main), *others = family.groupby("column", sort=False)
+        sheets.append(_evidence(main))
+        if others:
+            sheets.append(_other_outcomes(main, [column for _, column in others]))
+    sheets[0].notes.append(METHOD)
+    return sheets
+
+
+def _evidence(main: pd.DataFrame) -> Sheet:
+    first = main.iloc[0]
+    rows = [
+        [
+            line.claim + ("" if line.protocol == first["protocol"] else f" ({line.protocol.capitalize()}.)"),
+            line.verdict,
+            line.rival,
+            f"{signed(line.difference)} ({signed(line.ci_low)} to {signed(line.ci_high)})",
+            line.needs,
+            p_value(line.p),
+            p_value(line.p_holm),
+        ]
+        for line in main.itertuples()
+    ]
+    lead = f"{METRIC_TITLES[first['metric']]}, lead"
+    header = ["Claim", "Verdict", "Strongest rival", lead, "Needs", "Raw p", "Adjusted p"]
+    return Sheet(f"{first['paper']}'s claims on {first['corpus']}, {first['protocol']}", header, rows, 3)
+
+
+def _other_outcomes(main: pd.DataFrame, others: list[pd.DataFrame]) -> Sheet:
+    def heading(line: pd.Series) -> str:
+        if line["reading"]:
+            return f"Reading: {line['reading'][:1].lower()}{line['reading'][1:]}"
+        return "The library's defaults" if line["settings"] == "defaults" else line["protocol"].capitalize()
+
+    outcomes = [dict(zip(column["id"], column["outcome"], strict=True)) for column in [main, *others]]
+    rows = [[line.claim, *(each.get(line.id, "–") for each in outcomes)] for line in main.itertuples()]
+    header = ["Claim", "Our reading", *(heading(column.iloc[0]) for column in others)]
+    note = "A verdict depends on the reading where a column that is headed “Reading” differs from ours."
+    first = main.iloc[0]
+    return Sheet(
+        f"{first['paper']}'s claims on {first['corpus']}, in other conditions",
+        header,
+        rows,
+        len(header),
+        [note],
+    )

@@ -1,4 +1,4 @@
-"""The typed config: every experiment as data. See config.yaml for the values."""
+"""The typed config: every experiment as data, and in words. See config.yaml for the values."""
 
 from typing import Annotated, Literal, Self, TypeAlias
 
@@ -179,9 +179,41 @@ class Config(Strict):
     def run_name(self) -> str:
         return self.run or {"real": "papers", "demo": "demo"}[self.corpora]
 
+    def own_corpus(self, role: str) -> str | None:
+        """The user's corpus of letters or of emotions, if one is named."""
+        return self.letters if role == "letters" else self.emotions
+
     def study_of(self, experiment: str) -> Table | Sweep:
         name = experiment.partition("/")[0]
         return self.tables.get(name) or self.sweeps[name]
 
     def main_column(self, experiment: str) -> str:
         return next(iter(self.study_of(experiment).columns))
+
+
+def in_words(config: Config, experiments: list[str]) -> str:
+    """What an experiment is, or what several that are averaged have in common."""
+    first, *others = (_traits(config, name) for name in experiments)
+    shared = ", ".join(trait for trait in first if all(trait in traits for traits in others))
+    if not others:
+        return shared
+    return f"{shared or 'The others'} (mean of {len(experiments)})"
+
+
+def published_score(config: Config, experiment: str) -> float | None:
+    study = config.study_of(experiment)
+    return study.rows[experiment.partition("/")[2]].published if isinstance(study, Table) else None
+
+
+def _traits(config: Config, experiment: str) -> list[str]:
+    study, rest = config.study_of(experiment), experiment.partition("/")[2]
+    if not isinstance(study, Table):
+        series, _, x = rest.rpartition("/")
+        return [series, f"{_lower(study.x.label)}: {x}"]
+    cells = zip(study.headings, study.rows[rest].cells, strict=True)
+    traits = [f"{_lower(head)}: {cell}" if cell.isdigit() else cell for head, cell in cells]
+    return [study.kind, *traits] if study.kind else traits
+
+
+def _lower(label: str) -> str:
+    return label if label[1:2].isupper() else label[:1].lower() + label[1:]

@@ -65,7 +65,7 @@ def leaderboard(config: Config) -> list[Experiment]:
 
 def corpus_name(config: Config, role: str) -> str:
     """A known corpus's name, or the path of the user's own."""
-    if own := getattr(config, role):
+    if own := config.own_corpus(role):
         path = Path(own).expanduser()
         return str(path.absolute()) if path.exists() else own
     if config.corpora == "demo":
@@ -132,7 +132,7 @@ def _experiment(
 def _protocol_on(config: Config, role: str, name: str) -> Protocol:
     # ISOLET has a conventional split, where AN4 is too small for anything but folds.
     protocol = _protocol(config, "given" if corpus_name(config, role) == "isolet-eset" else name)
-    if not getattr(config, role) or role in as_published(config):
+    if not config.own_corpus(role) or role in as_published(config):
         return protocol
     if protocol.kind == "leave-one-speaker-out":
         protocol = protocol.model_copy(update={"kind": "speaker-folds", "n_folds": _MOST_FOLDS})

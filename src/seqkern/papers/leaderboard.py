@@ -19,23 +19,11 @@ NOTE = (
 def leaderboard_numbers(boards: dict[str, Board], scores: pd.DataFrame) -> pd.DataFrame:
     lines = []
     for score in scores.to_dict("records"):
-        board, method = boards[score["column"]], score["experiment"]
-        value, low, high = (score[column] for column in METRIC_COLUMNS[board.metric])
-        lines.append(
-            {
-                "board": score["column"],
-                "corpus": score["corpus"],
-                "protocol": score["protocol"],
-                "method": method,
-            }
-            | {
-                "metric": board.metric,
-                "score": value,
-                "ci_low": low,
-                "ci_high": high,
-                "outside": board.outside,
-            }
-        )
+        board = boards[score["column"]]
+        line = {"board": score["column"], "corpus": score["corpus"], "protocol": score["protocol"]}
+        line |= {"method": score["experiment"], "metric": board.metric}
+        line |= zip(["score", "ci_low", "ci_high"], map(score.get, METRIC_COLUMNS[board.metric]), strict=True)
+        lines.append(line | {"outside": board.outside})
     return pd.DataFrame(lines)
 
 

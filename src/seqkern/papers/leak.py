@@ -32,11 +32,10 @@ class OwnClassCodebook(Codebook):
         )
         for owner in np.unique(owners):
             own, rows = copy(self), np.flatnonzero(owners == owner)
+            first = owner * self.n_clusters if self.numbers_apart else 0
             own.clusterings_ = [self.clusterings_[owner]]
             for row, record in zip(rows, Codebook.transform(own, take(records, rows)), strict=True):
-                records[row] = replace(
-                    record, data=record.data + owner * self.n_clusters * self.numbers_apart
-                )
+                records[row] = replace(record, data=record.data + first)
         return records
 
 

@@ -1,18 +1,23 @@
 """The papers' experiments, tables, figures and report as jobs. Nothing here imports NumPy."""
 
+import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from seqkern.core.keys import PACKAGE, code_key, key_of
+from seqkern.core import registry
+from seqkern.core.errors import blaming
+from seqkern.core.keys import PACKAGE, code_key, has_code_key, key_of
+from seqkern.engine.nodes import Node, last_node
+from seqkern.io.files import write_text
 from seqkern.io.folders import cache_folder, data_folder
+from seqkern.methods.catalogue import DeclaredStep, module_of
 from seqkern.papers import captions
-from seqkern.papers.chains import experiment_nodes
 from seqkern.papers.config import Config
 from seqkern.papers.experiments import Experiment, as_published
 from seqkern.workflow.jobs import CACHE, Jobs, Target
-from seqkern.workflow.launching import WORKFLOW
+from seqkern.workflow.launcher import WORKFLOW
 
 # The function that does each rule's work, besides the engine's stages.
 _FUNCTIONS = {
@@ -20,12 +25,12 @@ _FUNCTIONS = {
     "evaluate": "seqkern.papers.studies:evaluate_study",
     "table": "seqkern.papers.tables:write_table",
     "sensitivity": "seqkern.papers.sensitivity:write_sensitivity",
-    "claims": "seqkern.papers.verdicts:write_claims",
+    "claims": "seqkern.papers.claims:write_claims",
     "leaderboard": "seqkern.papers.leaderboard:write_leaderboard",
     "figures": "seqkern.papers.figures:draw_results",
-    "rules": "seqkern.papers.rule_graph:trace_rules",
+    "rules": "seqkern.workflow.launcher:trace_rules",
     "illustrations": "seqkern.papers.illustrations:draw_illustrations",
-    "report": "seqkern.papers.report:write_report",
+    "report": "seqkern.papers.report_page:write_report",
 }
 _NOT_REPORTED = {
     "isolet",
@@ -61,11 +66,11 @@ class Plan:
             for each, node in zip(experiments, experiment_nodes(experiments, keep=keep), strict=True)
         }
         # Sweeps with the other readings, and the leaderboard, have jobs of their own, so that no plain table waits.
-        batches: list[list[Experiment]] = [[], [], []]
+        batches: dict[str, list[Experiment]] = {"plain": [], "slow": [], "leaderboard": []}
         for name, study in studies.items():
             is_slow = {"sweeps", "readings"} & set(self._studies_behind(name))
-            batches[2 if name == "leaderboard" else bool(is_slow)] += study
-        for batch in batches:
+            batches[name if name == "leaderboard" else "slow" if is_slow else "plain"] += study
+        for batch in batches.values():
             self.jobs.add_stages(self._targets[each.name, each.column] for each in batch)
         for name, study in studies.items():
             self._add_evaluation(name, study)
@@ -99,7 +104,7 @@ class Plan:
         asked = {"data": corpus, "isolet": isolet if corpus == "isolet-eset" else None, "places": places}
         spec = _spec("corpus", asked | {"cohorts": "label" if leaks else None})
         stem = re.sub(r"[^A-Za-z0-9-]+", "_", Path(corpus).stem)
-        name = f"{stem}{'-leaking' * leaks}.{key_of(spec)}"
+        name = f"{stem}-leaking.{key_of(spec)}" if leaks else f"{stem}.{key_of(spec)}"
         self.jobs.add("corpus", name, spec, {}, CACHE, f"{CACHE}/corpus/{name}.json")
         return f"{CACHE}/corpus/{name}.json"
 
@@ -191,3 +196,34 @@ class Plan:
 
 def _spec(rule: str, values: dict[str, Any]) -> dict[str, Any]:
     return {"function": _FUNCTIONS[rule], "code": code_key(_FUNCTIONS[rule].partition(":")[0]), **values}
+
+
+def experiment_nodes(experiments: list[Experiment], *, keep: bool) -> list[Node]:
+    """Each experiment's last node. A parameter that a step would refuse is refused here, before any job starts.
+
+    Asking the estimators for their declarations imports NumPy, which takes longer than the rest of planning. So
+    their answers are kept until a method, or the code behind it, changes.
+    """
+    registry.search_working_folder()
+    methods = [experiment.method for experiment in experiments]
+    modules = {module_of(step) for method in methods for step in method.steps} | {"seqkern.methods.selection"}
+    code = {module: has_code_key(module) and code_key(module) for module in modules}
+    asked = [(each.method.model_dump(), each.metric) for each in experiments]
+    kept = Path(CACHE, "declared", f"{key_of(asked, code)}.json")
+    if kept.exists():
+        chains = [[DeclaredStep(**step) for step in chain] for chain in json.loads(kept.read_bytes())]
+    else:
+        chains = [_declared(experiment) for experiment in experiments]
+        # Which files a step reads, such as a hub model's newest weights, must be asked every time.
+        if keep and not any(step.source_files for chain in chains for step in chain):
+            write_text(kept, json.dumps([[step.model_dump() for step in chain] for chain in chains]))
+    return [last_node(chain, each.protocol) for chain, each in zip(chains, experiments, strict=True)]
+
+
+def _declared(experiment: Experiment) -> list[DeclaredStep]:
+    from seqkern.methods.selection import for_accuracy
+    from seqkern.methods.steps import declared_chain
+
+    with blaming(experiment.name):
+        method = for_accuracy(experiment.method) if experiment.metric == "accuracy" else experiment.method
+        return declared_chain(method, for_keys=True)

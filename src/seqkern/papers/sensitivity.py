@@ -7,8 +7,7 @@ import pandas as pd
 
 from seqkern.metrics.results import METRIC_COLUMNS, METRIC_TITLES, read_results
 from seqkern.metrics.wording import number, signed, with_interval
-from seqkern.papers.config import Config, Interpretation
-from seqkern.papers.naming import in_words, published_score
+from seqkern.papers.config import Config, Interpretation, in_words, published_score
 from seqkern.report.sheets import Sheet, save_sheets
 
 _OURS, _OTHER = ["main", "main_ci_low", "main_ci_high"], ["score", "ci_low", "ci_high"]
@@ -59,7 +58,8 @@ def sensitivity_sheets(config: Config, scores: pd.DataFrame, as_published: list[
 
 
 def _mark(reading: Interpretation) -> str:
-    marks = ["a deliberate leak"] * reading.leaks + ["tried after seeing a gap"] * reading.after_the_fact
+    facts = {"a deliberate leak": reading.leaks, "tried after seeing a gap": reading.after_the_fact}
+    marks = [mark for mark, applies in facts.items() if applies]
     return f" ({', '.join(marks)})" if marks else ""
 
 

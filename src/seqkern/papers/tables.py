@@ -1,4 +1,4 @@
-"""A table of the config: its numbers, one line a published figure, and its shape in the paper."""
+"""The tables of the config: their numbers, their shape in the paper, and how near they come to the published ones."""
 
 import json
 from collections import Counter
@@ -15,12 +15,24 @@ from seqkern.metrics.results import (
     METRIC_TITLES,
     read_results,
 )
-from seqkern.metrics.wording import number, with_interval
-from seqkern.papers.config import Table
+from seqkern.metrics.wording import number, signed, with_interval
+from seqkern.papers.config import Config, Table
 from seqkern.report.sheets import Sheet, save_sheets
 
 _SCORES = [*METRIC_COLUMNS["accuracy"], *METRIC_COLUMNS["uar"], *FOLD_RANGE]
 _SETTINGS = {"paper": "our reading", "defaults": "the library's defaults"}
+
+_SHOWN = [
+    "table",
+    "setting",
+    "corpus",
+    "protocol",
+    "published_on",
+    "published",
+    "accuracy",
+    "ci_low",
+    "ci_high",
+]
 
 
 def table_numbers(name: str, table: Table, scores: pd.DataFrame) -> pd.DataFrame:
@@ -32,7 +44,7 @@ def table_numbers(name: str, table: Table, scores: pd.DataFrame) -> pd.DataFrame
         for column in row.columns or table.columns:
             prefix = _prefix(table, column)
             score = by_experiment.loc[f"{name}/{row_name}", column]
-            fields = [*_SCORES, *AGAINST_THE_REST * table.against_the_rest, "protocol"]
+            fields = [*_SCORES, *(AGAINST_THE_REST if table.against_the_rest else []), "protocol"]
             line |= {prefix + field: score[field] for field in fields}
             line |= {"corpus": score["corpus"], f"{prefix}settings": table.columns[column].settings}
             if table.dimensions:
@@ -132,3 +144,29 @@ def write_table(spec: dict[str, Any], scores: list[Path], table: Path) -> None:
     """The job that writes one table as CSV, Markdown and LaTeX."""
     asked = spec["name"], Table(**spec["table"]), read_results(scores)
     save_sheets([table_sheet(*asked)], table_numbers(*asked), table)
+
+
+def published_numbers(config: Config, scores: pd.DataFrame, as_published: list[str]) -> pd.DataFrame:
+    """Each published accuracy beside ours, and whether the two are of the `same_corpus`."""
+    tables = [
+        table_numbers(name, table, scores).assign(table=name, same_corpus=table.corpus in as_published)
+        for name, table in config.tables.items()
+        if table.metric == "accuracy"
+    ]
+    return pd.concat(tables).dropna(subset="published")[[*_SHOWN, "same_corpus"]].astype({"published": float})
+
+
+def agreement_sheet(numbers: pd.DataFrame) -> Sheet:
+    rows = []
+    for (table, corpus), lines in numbers.groupby(["table", "corpus"], sort=False):
+        gap = (lines["accuracy"] - lines["published"]).where(lines["same_corpus"]).mean()
+        ranks = lines[["accuracy", "published"]].rank().corr().iloc[0, 1]
+        rows.append(
+            [table.replace("table", "Table "), corpus, str(len(lines)), signed(gap), signed(ranks, "+.2f")]
+        )
+    header = ["Table", "Corpus", "Figures", "Ours minus theirs, mean", "Rank correlation"]
+    note = (
+        "Accuracies compare only on the paper's own corpus. The rank correlation is Spearman's: 1 if the rows come "
+        "in the published order, and near 0 if the two orders are unrelated. With so few rows it is a rough guide."
+    )
+    return Sheet("Agreement with the kernel paper's tables", header, rows, 2, [note])

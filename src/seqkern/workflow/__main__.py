@@ -3,12 +3,14 @@
 import json
 import os
 import sys
+import threading
+from contextlib import suppress
 from pathlib import Path
 
 from seqkern.core import registry
 from seqkern.core.errors import SeqkernError
 from seqkern.core.process import print_utf8_to_pipes, spare_the_collector
-from seqkern.workflow.orphans import end_with_owner
+from seqkern.workflow import OWNER_VARIABLE
 
 
 def run_job(spec_file: str, *arguments: str) -> None:
@@ -28,9 +30,22 @@ def run_job(spec_file: str, *arguments: str) -> None:
     function(spec, **{name: paths[0] if name in single else paths for name, paths in files.items()})
 
 
+def _end_after(owner: int) -> None:
+    """End with the Snakemake that started this job, which after a SIGKILL can't see to that itself."""
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(owner).wait()
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
+    os._exit(1)
+
+
 if __name__ == "__main__":
     spare_the_collector()
-    end_with_owner()
+    if owner := os.environ.get(OWNER_VARIABLE):
+        threading.Thread(target=_end_after, args=(int(owner),), daemon=True).start()
     print_utf8_to_pipes()
     try:
         run_job(*sys.argv[1:])

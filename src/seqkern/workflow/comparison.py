@@ -11,9 +11,8 @@ from seqkern.core.keys import key_of
 from seqkern.core.protocols import Protocol
 from seqkern.engine.nodes import Node
 from seqkern.io.files import write_text
-from seqkern.workflow.jobs import Jobs, Target
-from seqkern.workflow.launching import profile_options, run_snakemake
-from seqkern.workflow.specs import write_specs
+from seqkern.workflow.jobs import Jobs, Target, write_specs
+from seqkern.workflow.launcher import profile_options, run_snakemake
 
 if TYPE_CHECKING:
     from seqkern.corpus.corpus import Corpus

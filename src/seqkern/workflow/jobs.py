@@ -4,22 +4,33 @@ A process costs seconds, so one job computes all the nodes of one corpus, stage 
 with a file for each node and fold, which the next stage's jobs read. Nothing here imports NumPy.
 """
 
+import atexit
+import json
+import shutil
+import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from seqkern.core.keys import key_of
+from seqkern.core.keys import file_states, key_of
 from seqkern.core.protocols import Protocol
 from seqkern.core.schema import Strict
 from seqkern.engine.nodes import Node
+from seqkern.io.files import write_text
 from seqkern.methods.catalogue import Step, module_of
 
 CACHE = "results/cache"
 RECORDINGS = f"{CACHE}/recordings"
 # Lists a stage folder's files, so that a missing one is noticed.
 CONTENTS = "contents.json"
+_STAGE_JOB = "seqkern.workflow.stage_job:run_stage"
+
+# In a spec, it makes the job run again although nothing else about it has changed.
+_RENEWED = "renewed"
 
 
 class Target(Strict):
@@ -102,9 +113,6 @@ class Jobs:
         return sorted({folder for node in nodes for folder in self._folders[corpus, node.key]})
 
 
-_STAGE_JOB = "seqkern.workflow.stage_job:run_stage"
-
-
 def _read_by(node: Node) -> list[Node]:
     """The stored nodes whose results go into this one: its nearest, and the frames for symbols or inner folds."""
     stored = [each for each in node.lineage[:-1] if each.stored]
@@ -117,3 +125,44 @@ def _family(node: Node) -> str:
     searched: Any = node.step.params["steps"] if node.step.use == "Search" else []
     modules = [module_of(step) for step in [node.step, *(Step(**last) for last in searched[-1:])]]
     return "-".join(module.removeprefix("seqkern.").replace(".", "-") for module in modules)
+
+
+def write_specs(jobs: Jobs, *, dry: bool) -> None:
+    """Write each spec that changed, or whose job's output is stale. A dry run writes them to a scratch folder."""
+    for job in jobs:
+        stale = _is_stale(job)
+        if stale or not holds_spec(job):
+            job.spec_file = str(scratch_folder() / job.spec_file) if dry else job.spec_file
+            write_text(
+                Path(job.spec_file), json.dumps(job.spec | ({_RENEWED: time.time_ns()} if stale else {}))
+            )
+
+
+def holds_spec(job: Job) -> bool:
+    """Whether the job's spec on disk is the one that it has now."""
+    written = _read(Path(job.spec_file)) or {}
+    written.pop(_RENEWED, None)
+    return json.dumps(written) == json.dumps(job.spec)
+
+
+@cache
+def scratch_folder() -> Path:
+    folder = tempfile.mkdtemp(prefix="seqkern-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
+def _is_stale(job: Job) -> bool:
+    """Whether a stage's folder has lost a file, or a corpus's recordings have changed since it was listed."""
+    output = Path(job.output)
+    if not job.output or not output.exists():
+        return False
+    if output.is_dir():
+        listed = _read(output / CONTENTS)
+        return listed is None or not set(listed) <= {file.name for file in output.iterdir()}
+    seen = _read(output.with_suffix(".sources"))
+    return seen is None or seen != file_states(seen)
+
+
+def _read(path: Path) -> Any:
+    return json.loads(path.read_bytes()) if path.exists() else None

@@ -10,12 +10,11 @@ from seqkern.corpus.corpus import read_corpus
 from seqkern.io.files import write_text
 from seqkern.io.tables.csv_files import read_csv
 from seqkern.metrics.results import read_results
-from seqkern.papers.agreement import agreement_sheet, published_numbers
+from seqkern.papers.claims import findings_sheets
 from seqkern.papers.config import Config
-from seqkern.papers.findings import findings_sheets
 from seqkern.papers.leaderboard import leaderboard_sheet
 from seqkern.papers.sensitivity import sensitivity_sheets
-from seqkern.papers.tables import table_sheet
+from seqkern.papers.tables import agreement_sheet, published_numbers, table_sheet
 from seqkern.report.pages import inline_png, render
 
 

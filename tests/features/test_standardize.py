@@ -3,7 +3,7 @@ import pytest
 from sklearn.preprocessing import StandardScaler
 
 from seqkern.core.errors import SeqkernError
-from seqkern.features.scaling import Standardize
+from seqkern.features.standardize import Standardize
 
 
 @pytest.mark.parametrize(("scale", "mean"), [(1, 0), (1e-6, 0), (1, 1e6)])

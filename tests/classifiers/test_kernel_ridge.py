@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from seqkern.classifiers.kernel_weights import HeldOutProblem, choose_weights
+from seqkern.classifiers.kernel_ridge import HeldOutProblem, choose_weights
 
 
 def setting(n_groups):
@@ -21,7 +21,9 @@ def test_held_out_scores_are_those_of_refitting_without_each_group(n_groups):
     gram, expected = 5 * grams.sum(axis=0).astype(float) + 1e6, np.empty((45, 3))
     for group in np.unique(problem.groups):
         out = problem.groups == group
-        dual = np.linalg.solve(gram[~out][:, ~out] + np.diag(1 / problem.weights[~out]), problem.goals[~out])
+        dual = np.linalg.solve(
+            gram[~out][:, ~out] + np.diag(1 / problem.weights[~out]), problem.responses[~out]
+        )
         expected[out] = gram[out][:, ~out] @ dual
     np.testing.assert_allclose(problem.scores(gram - 1e6), expected, atol=1e-5)
 
