@@ -21,11 +21,11 @@ def jobs_of(rule):
     return "|".join(map(re.escape, JOBS.by_rule[rule])) or "(?!)"
 
 
-def gpu_request(rule):
+def gpu_request(stage):
     """One GPU for each job of features that can use it, if the profile offers any, as with `resources: [gpu=1]`."""
-    if rule != "features" or "gpu" not in workflow.global_resources:
+    if stage != "features" or "gpu" not in workflow.global_resources:
         return {}
-    return {"gpu": lambda wildcards: int(JOBS.uses_gpu(rule, wildcards.job))}
+    return {"gpu": lambda wildcards: int(JOBS.uses_gpu(stage, wildcards.job))}
 
 
 def captioned(path, name, category):
