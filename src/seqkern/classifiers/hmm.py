@@ -1,12 +1,13 @@
 """One hidden Markov model a class."""
 
+from dataclasses import KW_ONLY
 from typing import Any, Literal
 
 import numpy as np
 
 from seqkern.classifiers.generative import GenerativeClassifier
 from seqkern.core.arrays import frame_arrays, symbol_arrays
-from seqkern.core.parameters import Count, NonNegative, Seed
+from seqkern.core.parameters import Count, NonNegative, Seed, with_init
 from seqkern.core.records import Array, Sequences, take
 from seqkern.hmm.base import Engine, Topology, batches
 from seqkern.hmm.discrete import DiscreteHMM, alphabet_size
@@ -19,6 +20,7 @@ MAX_TRAINING_VALUES = 50_000_000
 SCORING_VALUES = 4_000_000
 
 
+@with_init
 class DiscreteHMMClassifier(GenerativeClassifier):
     """One `DiscreteHMM` for each class, all with one alphabet.
 
@@ -66,26 +68,15 @@ class DiscreteHMMClassifier(GenerativeClassifier):
     ['up', 'down']
     """
 
-    def __init__(
-        self,
-        n_states: Count = 5,
-        *,
-        max_iter: Count = 20,
-        tol: NonNegative = 0.0,
-        topology: Topology = "left-to-right",
-        n_symbols: Count | None = None,
-        pseudocount: NonNegative = 0.1,
-        engine: Engine = "native",
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_states = n_states
-        self.max_iter = max_iter
-        self.tol = tol
-        self.topology = topology
-        self.n_symbols = n_symbols
-        self.pseudocount = pseudocount
-        self.engine = engine
-        self.random_state = random_state
+    n_states: Count = 5
+    _: KW_ONLY
+    max_iter: Count = 20
+    tol: NonNegative = 0.0
+    topology: Topology = "left-to-right"
+    n_symbols: Count | None = None
+    pseudocount: NonNegative = 0.1
+    engine: Engine = "native"
+    random_state: Seed = 0
 
     def _fit(self, X: Sequences, targets: Array) -> None:
         arrays = symbol_arrays(X)
@@ -96,6 +87,7 @@ class DiscreteHMMClassifier(GenerativeClassifier):
         return _mean_scores(self.models_, symbol_arrays(X))
 
 
+@with_init
 class GaussianHMMClassifier(GenerativeClassifier):
     """One `GaussianHMM` for each class.
 
@@ -146,28 +138,16 @@ class GaussianHMMClassifier(GenerativeClassifier):
     ['up', 'down']
     """
 
-    def __init__(
-        self,
-        n_states: Count = 5,
-        *,
-        n_mix: Count = 2,
-        degree: Literal[1, 2] = 1,
-        max_iter: Count = 20,
-        tol: NonNegative = 0.0,
-        topology: Topology = "left-to-right",
-        regularisation: NonNegative = 1e-2,
-        engine: Engine = "native",
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_states = n_states
-        self.n_mix = n_mix
-        self.degree = degree
-        self.max_iter = max_iter
-        self.tol = tol
-        self.topology = topology
-        self.regularisation = regularisation
-        self.engine = engine
-        self.random_state = random_state
+    n_states: Count = 5
+    _: KW_ONLY
+    n_mix: Count = 2
+    degree: Literal[1, 2] = 1
+    max_iter: Count = 20
+    tol: NonNegative = 0.0
+    topology: Topology = "left-to-right"
+    regularisation: NonNegative = 1e-2
+    engine: Engine = "native"
+    random_state: Seed = 0
 
     def _fit(self, X: Sequences, targets: Array) -> None:
         arrays = frame_arrays(X)

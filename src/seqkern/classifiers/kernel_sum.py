@@ -1,6 +1,7 @@
 """The least-squares SVM and ridge regression, each on a weighted sum of linear kernels."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
@@ -28,7 +29,7 @@ from seqkern.core.arrays import contents, vector_matrix
 from seqkern.core.base import SequenceClassifier, SequenceEstimator, SequenceRegressor
 from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import groups_of, held_out_groups, inner_folds, learnable
-from seqkern.core.parameters import Count, Positive, Seed, Share, check_parameters
+from seqkern.core.parameters import Count, Positive, Seed, Share, check_parameters, with_init
 from seqkern.core.protocols import Metric
 from seqkern.core.records import Array, Sequences, records_of, take
 from seqkern.core.tasks import Regression
@@ -290,6 +291,7 @@ def _view(X: Sequences, name: str, n_features: int | None = None) -> Array:
     return vector_matrix(np.array(vectors, np.float32) if narrow else vectors, n_features)
 
 
+@with_init
 class KernelSumSVM(KernelSum, SequenceClassifier):
     """A least-squares SVM, one class against the rest, on a weighted sum of linear kernels.
 
@@ -343,32 +345,18 @@ class KernelSumSVM(KernelSum, SequenceClassifier):
     # Older models have none.
     last_resorts_: Mapping[str, list[str]] = {}
 
-    def __init__(
-        self,
-        C: Grid = (1.0, 1000.0),
-        *,
-        view_weights: Grid = (0.02, 50.0),
-        priors: dict[str, Positive] | None = None,
-        last_resort: Sequence[str] = ("level",),
-        standardize: bool | Sequence[str] = False,
-        bound: Positive | None = 4.0,
-        copy_weight: Share = 0.1,
-        class_weight: ClassWeight = "balanced",
-        metric: Metric = "uar",
-        max_exact: Count = 5000,
-        random_state: Seed = 0,
-    ) -> None:
-        self.C = C
-        self.view_weights = view_weights
-        self.priors = priors
-        self.last_resort = last_resort
-        self.standardize = standardize
-        self.bound = bound
-        self.copy_weight = copy_weight
-        self.class_weight = class_weight
-        self.metric = metric
-        self.max_exact = max_exact
-        self.random_state = random_state
+    C: Grid = (1.0, 1000.0)
+    _: KW_ONLY
+    view_weights: Grid = (0.02, 50.0)
+    priors: dict[str, Positive] | None = None
+    last_resort: Sequence[str] = ("level",)
+    standardize: bool | Sequence[str] = False
+    bound: Positive | None = 4.0
+    copy_weight: Share = 0.1
+    class_weight: ClassWeight = "balanced"
+    metric: Metric = "uar"
+    max_exact: Count = 5000
+    random_state: Seed = 0
 
     @property
     def notes(self) -> list[str]:
@@ -414,6 +402,7 @@ class KernelSumSVM(KernelSum, SequenceClassifier):
         return np.eye(len(self.classes_))[targets] - 1 / len(self.classes_)
 
 
+@with_init
 class KernelSumRidge(KernelSum, SequenceRegressor):
     """Ridge regression on a weighted sum of linear kernels: `KernelSumSVM` for numbers.
 
@@ -460,30 +449,17 @@ class KernelSumRidge(KernelSum, SequenceRegressor):
     True
     """
 
-    def __init__(
-        self,
-        C: Grid = (0.1, 1000.0),
-        *,
-        view_weights: Grid = (0.02, 50.0),
-        priors: dict[str, Positive] | None = None,
-        last_resort: Sequence[str] = ("level",),
-        standardize: bool | Sequence[str] = False,
-        bound: Positive | None = 4.0,
-        copy_weight: Share = 0.1,
-        max_stretch: Annotated[float, Field(ge=1)] = 1.3,
-        max_exact: Count = 5000,
-        random_state: Seed = 0,
-    ) -> None:
-        self.C = C
-        self.view_weights = view_weights
-        self.priors = priors
-        self.last_resort = last_resort
-        self.standardize = standardize
-        self.bound = bound
-        self.copy_weight = copy_weight
-        self.max_stretch = max_stretch
-        self.max_exact = max_exact
-        self.random_state = random_state
+    C: Grid = (0.1, 1000.0)
+    _: KW_ONLY
+    view_weights: Grid = (0.02, 50.0)
+    priors: dict[str, Positive] | None = None
+    last_resort: Sequence[str] = ("level",)
+    standardize: bool | Sequence[str] = False
+    bound: Positive | None = 4.0
+    copy_weight: Share = 0.1
+    max_stretch: Annotated[float, Field(ge=1)] = 1.3
+    max_exact: Count = 5000
+    random_state: Seed = 0
 
     def _targets(self, y: Any, n_sequences: int) -> Array:
         targets = super()._targets(y, n_sequences)

@@ -1,5 +1,7 @@
 """Classifiers that go by what is nearest: reference vectors for each frame, or whole sequences under warping."""
 
+from dataclasses import KW_ONLY
+
 import numpy as np
 
 from seqkern.clustering.kmeans import kmeans, nearest_centres, shifted
@@ -7,7 +9,7 @@ from seqkern.clustering.sampling import sample_frames
 from seqkern.core.arrays import Batch, frame_arrays
 from seqkern.core.base import SequenceClassifier
 from seqkern.core.errors import SeqkernError
-from seqkern.core.parameters import Count, Seed, Share
+from seqkern.core.parameters import Count, Seed, Share, with_init
 from seqkern.core.records import Array, Sequences, take
 from seqkern.core.threads import blocks
 from seqkern.kernels.warping import warping_distances
@@ -47,6 +49,7 @@ class _DistortionClassifier(SequenceClassifier):
         return np.column_stack(columns) / batch.lengths[:, None]
 
 
+@with_init
 class NearestFrameClassifier(_DistortionClassifier):
     """Choose the class whose training frames lie nearest to the sequence's frames.
 
@@ -73,8 +76,8 @@ class NearestFrameClassifier(_DistortionClassifier):
     ['up', 'down']
     """
 
-    def __init__(self, *, max_frames: Count = 500_000) -> None:
-        self.max_frames = max_frames
+    _: KW_ONLY
+    max_frames: Count = 500_000
 
     def _fit(self, X: Sequences, targets: Array) -> None:
         arrays = frame_arrays(X)
@@ -87,6 +90,7 @@ class NearestFrameClassifier(_DistortionClassifier):
         self._keep([np.concatenate(group) for group in _by_class(arrays, targets)])
 
 
+@with_init
 class VQClassifier(_DistortionClassifier):
     """Choose the class whose codebook distorts the sequence's frames least.
 
@@ -117,10 +121,10 @@ class VQClassifier(_DistortionClassifier):
     ['up', 'down']
     """
 
-    def __init__(self, n_clusters: Count = 64, *, max_iter: Count = 30, random_state: Seed = 0) -> None:
-        self.n_clusters = n_clusters
-        self.max_iter = max_iter
-        self.random_state = random_state
+    n_clusters: Count = 64
+    _: KW_ONLY
+    max_iter: Count = 30
+    random_state: Seed = 0
 
     def _fit(self, X: Sequences, targets: Array) -> None:
         rng = np.random.default_rng(self._seed)
@@ -134,6 +138,7 @@ def _by_class(arrays: list[Array], targets: Array) -> list[list[Array]]:
     return [take(arrays, np.flatnonzero(targets == target)) for target in range(targets.max() + 1)]
 
 
+@with_init
 class DTWClassifier(SequenceClassifier):
     """Choose the class whose nearest training sequences lie closest under dynamic time warping.
 
@@ -160,10 +165,10 @@ class DTWClassifier(SequenceClassifier):
     ['up', 'down']
     """
 
-    def __init__(self, n_neighbors: Count = 1, *, window: Share = 1.0, max_frames: Count = 500_000) -> None:
-        self.n_neighbors = n_neighbors
-        self.window = window
-        self.max_frames = max_frames
+    n_neighbors: Count = 1
+    _: KW_ONLY
+    window: Share = 1.0
+    max_frames: Count = 500_000
 
     def _fit(self, X: Sequences, targets: Array) -> None:
         batch = Batch.of(frame_arrays(X))

@@ -1,6 +1,7 @@
 """The SVM on score vectors: an utterance's likelihoods under each training utterance's model."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY
 from typing import Literal
 
 import numpy as np
@@ -11,7 +12,7 @@ from seqkern.core.arrays import vector_matrix
 from seqkern.core.base import SequenceClassifier
 from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import Fold, inner_folds
-from seqkern.core.parameters import Count, Positive, Seed
+from seqkern.core.parameters import Count, Positive, Seed, with_init
 from seqkern.core.protocols import Metric
 from seqkern.core.records import Array, Sequences
 from seqkern.kernels.vectors import kernel_settings, rescale, unit_scaling, vector_grams
@@ -20,6 +21,7 @@ from seqkern.kernels.vectors import kernel_settings, rescale, unit_scaling, vect
 MAX_EXPONENT = 10.0
 
 
+@with_init
 class ScoreVectorSVM(SequenceClassifier):
     """An SVM on exp(a · score), with a, the kernel and C chosen inside the training data.
 
@@ -76,32 +78,18 @@ class ScoreVectorSVM(SequenceClassifier):
     ['up', 'down']
     """
 
-    def __init__(
-        self,
-        own_score: Literal["replace", "keep"] = "replace",
-        *,
-        scales: Grid = (0.01, 0.05),
-        kernels: Kernels = ("linear", "gaussian"),
-        C: Grid = (10.0, 100.0, 1000.0, 10000.0),
-        gammas: Grid = (0.25,),
-        degree: Count = 3,
-        standardize: bool = True,
-        bound: Positive | None = 4.0,
-        class_weight: ClassWeight = "balanced",
-        metric: Metric = "uar",
-        random_state: Seed = 0,
-    ) -> None:
-        self.own_score = own_score
-        self.scales = scales
-        self.kernels = kernels
-        self.C = C
-        self.gammas = gammas
-        self.degree = degree
-        self.standardize = standardize
-        self.bound = bound
-        self.class_weight = class_weight
-        self.metric = metric
-        self.random_state = random_state
+    own_score: Literal["replace", "keep"] = "replace"
+    _: KW_ONLY
+    scales: Grid = (0.01, 0.05)
+    kernels: Kernels = ("linear", "gaussian")
+    C: Grid = (10.0, 100.0, 1000.0, 10000.0)
+    gammas: Grid = (0.25,)
+    degree: Count = 3
+    standardize: bool = True
+    bound: Positive | None = 4.0
+    class_weight: ClassWeight = "balanced"
+    metric: Metric = "uar"
+    random_state: Seed = 0
 
     def _fit(self, X: Sequences, targets: Array) -> None:
         scores = vector_matrix(X)

@@ -1,19 +1,21 @@
 """The SVM on strings of symbols."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY
 
 from scipy.sparse import csr_array
 
 from seqkern.classifiers.hyperparameters import ClassWeight, Grid, Setting
 from seqkern.classifiers.svm import GramSVM
 from seqkern.core.arrays import symbol_arrays
-from seqkern.core.parameters import Count, Seed, Share
+from seqkern.core.parameters import Count, Seed, Share, with_init
 from seqkern.core.protocols import Metric
 from seqkern.core.records import Array, Sequences
 from seqkern.kernels.sparse import sparse_gram
 from seqkern.kernels.strings import subsequence_features
 
 
+@with_init
 class StringSVM(GramSVM):
     """An SVM on strings of symbols with the normalised gap-weighted subsequence kernel.
 
@@ -60,26 +62,15 @@ class StringSVM(GramSVM):
     ['up', 'down']
     """
 
-    def __init__(
-        self,
-        length: Count = 2,
-        decay: Share = 0.9,
-        *,
-        sqrt_counts: bool = True,
-        C: Grid = (1.0, 10.0, 100.0),
-        class_weight: ClassWeight = "balanced",
-        metric: Metric = "uar",
-        max_exact: Count = 8000,
-        random_state: Seed = 0,
-    ) -> None:
-        self.length = length
-        self.decay = decay
-        self.sqrt_counts = sqrt_counts
-        self.C = C
-        self.class_weight = class_weight
-        self.metric = metric
-        self.max_exact = max_exact
-        self.random_state = random_state
+    length: Count = 2
+    decay: Share = 0.9
+    _: KW_ONLY
+    sqrt_counts: bool = True
+    C: Grid = (1.0, 10.0, 100.0)
+    class_weight: ClassWeight = "balanced"
+    metric: Metric = "uar"
+    max_exact: Count = 8000
+    random_state: Seed = 0
 
     def _training_rows(self, X: Sequences, targets: Array) -> csr_array:
         self.n_symbols_ = 1 + max(int(string.max(initial=0)) for string in symbol_arrays(X))

@@ -1,6 +1,7 @@
 """The SVM that every kernel shares, and that for sequences which have been turned into one vector each."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
@@ -24,7 +25,7 @@ from seqkern.classifiers.hyperparameters import (
 from seqkern.core.arrays import vector_matrix
 from seqkern.core.base import SequenceClassifier
 from seqkern.core.folds import inner_folds
-from seqkern.core.parameters import Count, Positive, Seed
+from seqkern.core.parameters import Count, Positive, Seed, with_init
 from seqkern.core.protocols import Metric
 from seqkern.core.records import Array, Sequences, take
 from seqkern.core.threads import blocks, thread_map
@@ -140,6 +141,7 @@ class GramSVM(SequenceClassifier):
         return np.vstack(list(thread_map(scores, blocks(max(len(X), 1), BLOCK_ROWS))))
 
 
+@with_init
 class SVM(GramSVM):
     """An SVM on one vector a sequence, with its kernel and C chosen inside the training data.
 
@@ -188,30 +190,17 @@ class SVM(GramSVM):
     ['up', 'down']
     """
 
-    def __init__(
-        self,
-        kernels: Kernels = ("linear", "gaussian"),
-        *,
-        C: Grid = (1.0, 10.0, 100.0),
-        gammas: Grid = (0.25, 1.0),
-        degree: Count = 3,
-        standardize: bool = True,
-        bound: Positive | None = 4.0,
-        class_weight: ClassWeight = "balanced",
-        metric: Metric = "uar",
-        max_exact: Count = 8000,
-        random_state: Seed = 0,
-    ) -> None:
-        self.kernels = kernels
-        self.C = C
-        self.gammas = gammas
-        self.degree = degree
-        self.standardize = standardize
-        self.bound = bound
-        self.class_weight = class_weight
-        self.metric = metric
-        self.max_exact = max_exact
-        self.random_state = random_state
+    kernels: Kernels = ("linear", "gaussian")
+    _: KW_ONLY
+    C: Grid = (1.0, 10.0, 100.0)
+    gammas: Grid = (0.25, 1.0)
+    degree: Count = 3
+    standardize: bool = True
+    bound: Positive | None = 4.0
+    class_weight: ClassWeight = "balanced"
+    metric: Metric = "uar"
+    max_exact: Count = 8000
+    random_state: Seed = 0
 
     def _training_rows(self, X: Sequences, targets: Array) -> Array:
         vectors = vector_matrix(X)

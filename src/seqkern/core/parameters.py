@@ -3,8 +3,9 @@
 import inspect
 import os
 from copy import deepcopy
+from dataclasses import KW_ONLY, make_dataclass
 from functools import cache
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, TypeVar, dataclass_transform, get_type_hints
 
 import numpy as np
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
@@ -17,6 +18,26 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Share = Annotated[float, Field(gt=0, le=1)]
 Seed = Whole | np.random.RandomState | np.random.Generator | None
+
+Class = TypeVar("Class", bound=type)
+
+
+@dataclass_transform(eq_default=False)
+def with_init(kind: Class) -> Class:
+    """Write the `__init__` that scikit-learn asks for, from the parameters that the class lists as a dataclass would.
+
+    The class does not become a dataclass, since pydantic, pandas and others would then take its instances apart.
+    """
+    # A name that ends in an underscore is of fitted state.
+    fields = [
+        (name, hint) if hint is KW_ONLY else (name, hint, vars(kind)[name])
+        for name, hint in inspect.get_annotations(kind).items()
+        if not name.endswith("_") or hint is KW_ONLY
+    ]
+    init = vars(make_dataclass(kind.__name__, fields))["__init__"]
+    init.__signature__, init.__module__ = readable_signature(init), kind.__module__
+    kind.__init__ = init  # type: ignore[misc]
+    return kind
 
 
 def check_parameters(estimator: Any) -> None:

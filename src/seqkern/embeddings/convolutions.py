@@ -1,5 +1,6 @@
 """Random dilated convolutions, pooled over time."""
 
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from seqkern.core.arrays import by_sequence, frame_arrays
 from seqkern.core.base import SequenceTransformer
-from seqkern.core.parameters import Count, Seed, check_parameters
+from seqkern.core.parameters import Count, Seed, check_parameters, with_init
 from seqkern.core.records import Array, Sequences, take, with_data
 from seqkern.core.threads import blocks, thread_map
 from seqkern.embeddings.summaries import rank_thresholds, ranks
@@ -21,6 +22,7 @@ _SEQUENCES_A_TASK = 16
 _LANES = 16
 
 
+@with_init
 class RandomConvolutions(SequenceTransformer):
     """Standardised frames to how often, and how far, random filters' responses pass their thresholds.
 
@@ -53,10 +55,10 @@ class RandomConvolutions(SequenceTransformer):
     (40,)
     """
 
-    def __init__(self, n_filters: Count = 2000, *, excess: bool = True, random_state: Seed = 0) -> None:
-        self.n_filters = n_filters
-        self.excess = excess
-        self.random_state = random_state
+    n_filters: Count = 2000
+    _: KW_ONLY
+    excess: bool = True
+    random_state: Seed = 0
 
     def fit(self, X: Sequences, y: Any = None) -> Self:
         check_parameters(self)

@@ -1,6 +1,7 @@
 """Fisher vectors on random subspaces of the frames."""
 
 import math
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from seqkern.core.arrays import Batch, frame_arrays
 from seqkern.core.base import SequenceTransformer
-from seqkern.core.parameters import Count, Seed, Whole, check_parameters
+from seqkern.core.parameters import Count, Seed, Whole, check_parameters, with_init
 from seqkern.core.records import Array, Sequences, with_data
 from seqkern.core.threads import blocks, thread_map
 from seqkern.embeddings.summaries import relative_time
@@ -26,6 +27,7 @@ WHITENING_FLOOR, VARIANCE_FLOOR = 0.01, 0.05
 SEQUENCES_A_TASK = 32
 
 
+@with_init
 class SubspaceFisherVectors(SequenceTransformer):
     """Standardised frames to the Fisher vectors of several small mixtures, end to end.
 
@@ -61,22 +63,13 @@ class SubspaceFisherVectors(SequenceTransformer):
     (24, 64)
     """
 
-    def __init__(
-        self,
-        n_subspaces: Count = 24,
-        *,
-        n_features: Count = 10,
-        n_components: Count = 32,
-        max_lag: Whole = 6,
-        time: bool = True,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_subspaces = n_subspaces
-        self.n_features = n_features
-        self.n_components = n_components
-        self.max_lag = max_lag
-        self.time = time
-        self.random_state = random_state
+    n_subspaces: Count = 24
+    _: KW_ONLY
+    n_features: Count = 10
+    n_components: Count = 32
+    max_lag: Whole = 6
+    time: bool = True
+    random_state: Seed = 0
 
     def fit(self, X: Sequences, y: Any = None) -> Self:
         check_parameters(self)

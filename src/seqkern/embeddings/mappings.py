@@ -2,6 +2,7 @@
 
 import heapq
 from copy import deepcopy
+from dataclasses import KW_ONLY
 from functools import partial
 from typing import Any, Self
 
@@ -10,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from seqkern.core.arrays import frame_arrays
 from seqkern.core.base import SequenceTransformer, StatelessTransformer
-from seqkern.core.parameters import Count, Positive, Whole, check_parameters
+from seqkern.core.parameters import Count, Positive, Whole, check_parameters, with_init
 from seqkern.core.records import Array, Sequences, Utterance, with_data
 from seqkern.core.threads import one_blas_thread
 from seqkern.features.base_front_end import BaseFrontEnd
@@ -20,11 +21,11 @@ from seqkern.io.audio import waveforms
 from seqkern.io.inputs import as_known_records
 
 
+@with_init
 class _FrameSelection(SequenceTransformer):
     """Drops or repeats frames to reach `n_frames`: by default, the training sequences' mean length."""
 
-    def __init__(self, n_frames: Count | None = None) -> None:
-        self.n_frames = n_frames
+    n_frames: Count | None = None
 
     def fit(self, X: Sequences, y: Any = None) -> Self:
         check_parameters(self)
@@ -106,6 +107,7 @@ class LeastVaryingFrames(_FrameSelection):
         return np.sort(np.resize(variation.argsort(kind="stable"), self.n_frames_))
 
 
+@with_init
 class SplitAverage(StatelessTransformer):
     """Frames to one vector, which holds the mean frame of each of several equal parts.
 
@@ -127,8 +129,7 @@ class SplitAverage(StatelessTransformer):
     array([[ 2., 15.]], dtype=float32)
     """
 
-    def __init__(self, n_parts: Count = 5) -> None:
-        self.n_parts = n_parts
+    n_parts: Count = 5
 
     def transform(self, X: Sequences) -> Any:
         return as_patterns(X, [self._means(frames) for frames in frame_arrays(X)])
@@ -138,6 +139,7 @@ class SplitAverage(StatelessTransformer):
         return np.add.reduceat(frames, edges[:-1], dtype=np.float64) / np.maximum(np.diff(edges), 1)[:, None]
 
 
+@with_init
 class AnchorWindow(StatelessTransformer):
     """Frames to one vector, which holds those around the vowel onset.
 
@@ -162,9 +164,8 @@ class AnchorWindow(StatelessTransformer):
     (16,)
     """
 
-    def __init__(self, before: Whole = 10, after: Count = 10) -> None:
-        self.before = before
-        self.after = after
+    before: Whole = 10
+    after: Count = 10
 
     def transform(self, X: Sequences) -> Any:
         pairs = zip(frame_arrays(X), anchors_of(X), strict=True)
@@ -173,6 +174,7 @@ class AnchorWindow(StatelessTransformer):
         )
 
 
+@with_init
 class VaryingShift(StatelessTransformer):
     """Audio to one vector, by analysing it again at the shift that gives a fixed number of MFCC frames.
 
@@ -202,18 +204,11 @@ class VaryingShift(StatelessTransformer):
 
     stage = "embed"
 
-    def __init__(
-        self,
-        n_frames: Count = 40,
-        sample_rate: Count | None = None,
-        *,
-        window: Positive | None = None,
-        follow_front_end: bool = True,
-    ) -> None:
-        self.n_frames = n_frames
-        self.sample_rate = sample_rate
-        self.window = window
-        self.follow_front_end = follow_front_end
+    n_frames: Count = 40
+    sample_rate: Count | None = None
+    _: KW_ONLY
+    window: Positive | None = None
+    follow_front_end: bool = True
 
     def transform(self, X: Sequences) -> Any:
         records, mfcc = _second_analysis(self, X)
@@ -222,6 +217,7 @@ class VaryingShift(StatelessTransformer):
         )
 
 
+@with_init
 class MultipleVaryingShift(StatelessTransformer):
     """Audio to one vector, by analysing it again with one shift before the vowel onset and one after.
 
@@ -254,22 +250,13 @@ class MultipleVaryingShift(StatelessTransformer):
     (195,)
     """
 
-    def __init__(
-        self,
-        n_before: Count = 15,
-        n_after: Count = 25,
-        sample_rate: Count | None = None,
-        *,
-        window: Positive | None = None,
-        shift: Positive | None = None,
-        follow_front_end: bool = True,
-    ) -> None:
-        self.n_before = n_before
-        self.n_after = n_after
-        self.sample_rate = sample_rate
-        self.window = window
-        self.shift = shift
-        self.follow_front_end = follow_front_end
+    n_before: Count = 15
+    n_after: Count = 25
+    sample_rate: Count | None = None
+    _: KW_ONLY
+    window: Positive | None = None
+    shift: Positive | None = None
+    follow_front_end: bool = True
 
     def transform(self, X: Sequences) -> Any:
         records, mfcc = _second_analysis(self, X)
@@ -336,6 +323,7 @@ def _without_least_varying(frames: Array, n_kept: int) -> Array:
     return np.array(list(gaps))
 
 
+@with_init
 class OuterProduct(StatelessTransformer):
     """Frames to one vector, which is the upper triangle of the sum of each frame's outer product with itself.
 
@@ -357,9 +345,9 @@ class OuterProduct(StatelessTransformer):
     array([[10.,  2.,  4.]], dtype=float32)
     """
 
-    def __init__(self, *, average: bool = False, constant: bool = True) -> None:
-        self.average = average
-        self.constant = constant
+    _: KW_ONLY
+    average: bool = False
+    constant: bool = True
 
     def transform(self, X: Sequences) -> Any:
         return as_patterns(X, list(self._triangles(frame_arrays(X))))
@@ -407,6 +395,7 @@ class MultipleOuterProducts(OuterProduct):
         return self._triangles(regions).reshape(len(arrays), -1)
 
 
+@with_init
 class AugmentedPattern(MultipleOuterProducts):
     """Frames to one vector, which holds `MultipleOuterProducts` and then the frames around the vowel onset.
 
@@ -435,13 +424,11 @@ class AugmentedPattern(MultipleOuterProducts):
     (28,)
     """
 
-    def __init__(
-        self, before: Whole = 10, after: Count = 10, *, average: bool = False, constant: bool = True
-    ) -> None:
-        self.before = before
-        self.after = after
-        self.average = average
-        self.constant = constant
+    before: Whole = 10
+    after: Count = 10
+    _: KW_ONLY
+    average: bool = False
+    constant: bool = True
 
     def transform(self, X: Sequences) -> Any:
         arrays, anchors = frame_arrays(X), anchors_of(X)

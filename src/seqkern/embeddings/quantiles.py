@@ -1,6 +1,7 @@
 """Quantiles of a series' intervals, under a Laplacian kernel."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import KW_ONLY
 from functools import cache
 from itertools import pairwise
 from typing import Any, Self
@@ -13,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from seqkern.core.arrays import frame_arrays
 from seqkern.core.base import SequenceTransformer
-from seqkern.core.parameters import Count, Seed, check_parameters
+from seqkern.core.parameters import Count, Seed, check_parameters, with_init
 from seqkern.core.records import Array, Sequences, take, with_data
 from seqkern.core.threads import blocks, one_blas_thread, thread_map
 from seqkern.embeddings.summaries import rank_thresholds, ranks, resample_frames
@@ -27,6 +28,7 @@ LENGTH_WEIGHT = 8
 _SEQUENCES_A_TASK = 128
 
 
+@with_init
 class IntervalQuantiles(SequenceTransformer):
     """A series to one vector, which says how like each of some training series its quantiles are.
 
@@ -55,9 +57,9 @@ class IntervalQuantiles(SequenceTransformer):
     1.0
     """
 
-    def __init__(self, n_landmarks: Count = 1024, *, random_state: Seed = 0) -> None:
-        self.n_landmarks = n_landmarks
-        self.random_state = random_state
+    n_landmarks: Count = 1024
+    _: KW_ONLY
+    random_state: Seed = 0
 
     def fit(self, X: Sequences, y: Any = None) -> Self:
         check_parameters(self)

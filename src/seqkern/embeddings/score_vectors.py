@@ -1,5 +1,6 @@
 """A sequence as its likelihoods under one Gaussian mixture for each training sequence."""
 
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from seqkern.core.arrays import contents, frame_arrays
 from seqkern.core.base import SequenceTransformer, StatelessTransformer
 from seqkern.core.errors import SeqkernError
-from seqkern.core.parameters import Count, Positive, check_parameters
+from seqkern.core.parameters import Count, Positive, check_parameters, with_init
 from seqkern.core.records import Array, Sequences, with_data
 from seqkern.mixtures.density import Mixture
 from seqkern.mixtures.gaussian_mixture import fit_small_mixture
@@ -20,6 +21,7 @@ MAX_TRAINING_SEQUENCES = 5000
 MAX_FEATURES = 128
 
 
+@with_init
 class UtteranceMixtures(StatelessTransformer):
     """Fit a full-covariance Gaussian mixture to each sequence of frames, for `ScoreVectors`.
 
@@ -44,9 +46,9 @@ class UtteranceMixtures(StatelessTransformer):
     (3, 2)
     """
 
-    def __init__(self, n_components: Count = 2, *, regularisation: Positive = 0.1) -> None:
-        self.n_components = n_components
-        self.regularisation = regularisation
+    n_components: Count = 2
+    _: KW_ONLY
+    regularisation: Positive = 0.1
 
     def fit(self, X: Sequences, y: Any = None) -> Self:
         _refuse_too_many(len(X))

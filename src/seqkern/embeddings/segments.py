@@ -1,5 +1,6 @@
 """A sequence as the parameters of Gaussians fitted to its equal segments."""
 
+from dataclasses import KW_ONLY
 from itertools import pairwise
 from typing import Literal
 
@@ -7,13 +8,14 @@ import numpy as np
 
 from seqkern.core.arrays import frame_arrays
 from seqkern.core.base import StatelessTransformer
-from seqkern.core.parameters import Count, NonNegative, check_parameters
+from seqkern.core.parameters import Count, NonNegative, check_parameters, with_init
 from seqkern.core.records import Array, Sequences, with_data
 from seqkern.mixtures.density import upper_triangle
 from seqkern.mixtures.gaussian_mixture import fit_small_mixture
 from seqkern.mixtures.scaling import Scaling, scaling_of
 
 
+@with_init
 class SegmentModel(StatelessTransformer):
     """Frames to one vector, which holds the parameters of Gaussians fitted to equal segments.
 
@@ -45,18 +47,11 @@ class SegmentModel(StatelessTransformer):
 
     stage = "embed"
 
-    def __init__(
-        self,
-        n_segments: Count = 1,
-        *,
-        covariance_type: Literal["diag", "full"] = "full",
-        n_components: Count = 1,
-        regularisation: NonNegative = 0.1,
-    ) -> None:
-        self.n_segments = n_segments
-        self.covariance_type = covariance_type
-        self.n_components = n_components
-        self.regularisation = regularisation
+    n_segments: Count = 1
+    _: KW_ONLY
+    covariance_type: Literal["diag", "full"] = "full"
+    n_components: Count = 1
+    regularisation: NonNegative = 0.1
 
     def transform(self, X: Sequences) -> Array:
         check_parameters(self)

@@ -1,5 +1,6 @@
 """A sequence as the means of a background mixture, adapted to it (Reynolds 2000; Campbell 2006)."""
 
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from seqkern.clustering.sampling import sample_frames
 from seqkern.core.arrays import frame_arrays
 from seqkern.core.base import SequenceTransformer, StatelessTransformer
-from seqkern.core.parameters import Count, NonNegative, Positive, Seed, check_parameters
+from seqkern.core.parameters import Count, NonNegative, Positive, Seed, check_parameters, with_init
 from seqkern.core.records import Array, Framing, Sequences, with_data
 from seqkern.core.threads import blocks
 from seqkern.mixtures.em import Init
@@ -18,6 +19,7 @@ from seqkern.mixtures.statistics import heaviest, sequence_statistics
 SEQUENCES_AT_ONCE = 1024
 
 
+@with_init
 class BackgroundStatistics(SequenceTransformer):
     """Fit one diagonal mixture to all frames, and give each sequence's statistics under it, for `Supervector`.
 
@@ -62,26 +64,15 @@ class BackgroundStatistics(SequenceTransformer):
 
     stage = "embed"
 
-    def __init__(
-        self,
-        n_components: Count = 32,
-        *,
-        max_iter: Count = 10,
-        tol: NonNegative = 0.0,
-        init: Init = "kmeans",
-        regularisation: NonNegative = 1e-3,
-        n_heaviest: Count | None = None,
-        max_frames: Count | None = 200_000,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.max_iter = max_iter
-        self.tol = tol
-        self.init = init
-        self.regularisation = regularisation
-        self.n_heaviest = n_heaviest
-        self.max_frames = max_frames
-        self.random_state = random_state
+    n_components: Count = 32
+    _: KW_ONLY
+    max_iter: Count = 10
+    tol: NonNegative = 0.0
+    init: Init = "kmeans"
+    regularisation: NonNegative = 1e-3
+    n_heaviest: Count | None = None
+    max_frames: Count | None = 200_000
+    random_state: Seed = 0
 
     def fit(self, X: Sequences, y: Any = None) -> Self:
         frames = self._frames(X)
@@ -128,6 +119,7 @@ class BackgroundStatistics(SequenceTransformer):
         return {name: value for name, value in self.get_params().items() if name != "n_heaviest"}
 
 
+@with_init
 class Supervector(StatelessTransformer):
     """A sequence as the background mixture's means, adapted to it and laid end to end.
 
@@ -152,8 +144,7 @@ class Supervector(StatelessTransformer):
     (24, 8)
     """
 
-    def __init__(self, relevance: Positive = 16) -> None:
-        self.relevance = relevance
+    relevance: Positive = 16
 
     def transform(self, X: Sequences) -> Array:
         check_parameters(self)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY
 from functools import partial
 from typing import Annotated, Any, Literal, Self
 
@@ -12,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from seqkern.clustering.sampling import sample_frames
 from seqkern.core.arrays import Batch, by_sequence, frame_arrays
 from seqkern.core.base import SequenceTransformer
-from seqkern.core.parameters import Count, Seed, Whole, check_parameters
+from seqkern.core.parameters import Count, Seed, Whole, check_parameters, with_init
 from seqkern.core.records import Array, Sequences, records_of, take, with_data
 from seqkern.core.threads import blocks, one_blas_thread, thread_map
 from seqkern.embeddings.convolutions import RandomConvolutions
@@ -58,6 +59,7 @@ COVARIANCE_AXES, COVARIANCE_FLOOR = 48, 0.05
 LEVEL_STEPS = 16
 
 
+@with_init
 class FramePreparation(SequenceTransformer):
     """Standardise frames, narrow very wide ones to their principal axes, and compress outlying values.
 
@@ -84,10 +86,10 @@ class FramePreparation(SequenceTransformer):
     11.0
     """
 
-    def __init__(self, max_features: Count = 96, *, compress: bool = True, random_state: Seed = 0) -> None:
-        self.max_features = max_features
-        self.compress = compress
-        self.random_state = random_state
+    max_features: Count = 96
+    _: KW_ONLY
+    compress: bool = True
+    random_state: Seed = 0
 
     def fit(self, X: Sequences, y: Any = None) -> Self:
         check_parameters(self)
@@ -134,6 +136,7 @@ class FramePreparation(SequenceTransformer):
         return plain, [np.arcsinh((frames - self.centre_) / self.spread_) for frames in plain]
 
 
+@with_init
 class Views(SequenceTransformer):
     """Frames of any kind and in any units to a dict of vectors, one for each kernel of `KernelSumSVM`.
 
@@ -172,26 +175,15 @@ class Views(SequenceTransformer):
     ['convolutions', 'covariance', 'excess', 'fisher', 'outline', 'quantiles']
     """
 
-    def __init__(
-        self,
-        views: Annotated[Sequence[View], Field(min_length=1)] | None = None,
-        *,
-        n_subspaces: Count = 24,
-        n_features: Count = 10,
-        n_components: Count = 32,
-        max_lag: Whole = 6,
-        time: bool = True,
-        n_convolutions: Count = 2000,
-        random_state: Seed = 0,
-    ) -> None:
-        self.views = views
-        self.n_subspaces = n_subspaces
-        self.n_features = n_features
-        self.n_components = n_components
-        self.max_lag = max_lag
-        self.time = time
-        self.n_convolutions = n_convolutions
-        self.random_state = random_state
+    views: Annotated[Sequence[View], Field(min_length=1)] | None = None
+    _: KW_ONLY
+    n_subspaces: Count = 24
+    n_features: Count = 10
+    n_components: Count = 32
+    max_lag: Whole = 6
+    time: bool = True
+    n_convolutions: Count = 2000
+    random_state: Seed = 0
 
     def fit(self, X: Sequences, y: Any = None) -> Self:
         check_parameters(self)

@@ -1,5 +1,6 @@
 """The front end of `auto`: spectrum and voice, whatever a clip's level and the silence around it."""
 
+from dataclasses import KW_ONLY
 from functools import cache
 from typing import Annotated, NamedTuple
 
@@ -8,7 +9,7 @@ import scipy.fft
 from pydantic import Field
 from scipy.ndimage import median_filter
 
-from seqkern.core.parameters import Positive, Whole
+from seqkern.core.parameters import Positive, Whole, with_init
 from seqkern.core.records import Array
 from seqkern.core.threads import blocks
 from seqkern.features.base_front_end import BaseFrontEnd
@@ -31,6 +32,7 @@ VOICED_PERIODICITY, VOICED_RANGE = 0.5, 7.0
 _BLOCK = 192
 
 
+@with_init
 class Descriptors(BaseFrontEnd):
     """The front end of `auto`: spectrum and voice, whatever a clip's level and the silence around it.
 
@@ -72,22 +74,13 @@ class Descriptors(BaseFrontEnd):
     _measures_level = True
     window, shift = WINDOW_SECONDS, SHIFT_SECONDS
 
-    def __init__(
-        self,
-        sample_rate: Annotated[int, Field(ge=2000)] | None = None,
-        *,
-        range_db: Positive = 45.0,
-        bands: bool = True,
-        voice: bool = True,
-        widen: bool = True,
-        n_copies: Whole = 1,
-    ) -> None:
-        self.sample_rate = sample_rate
-        self.range_db = range_db
-        self.bands = bands
-        self.voice = voice
-        self.widen = widen
-        self.n_copies = n_copies
+    sample_rate: Annotated[int, Field(ge=2000)] | None = None
+    _: KW_ONLY
+    range_db: Positive = 45.0
+    bands: bool = True
+    voice: bool = True
+    widen: bool = True
+    n_copies: Whole = 1
 
     @property
     def feature_groups(self) -> dict[str, range]:

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import KW_ONLY
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -14,7 +15,7 @@ from pydantic import Field
 
 from seqkern.core.errors import SeqkernError, blaming
 from seqkern.core.keys import key_of, narrow_key
-from seqkern.core.parameters import Count, Whole
+from seqkern.core.parameters import Count, Whole, with_init
 from seqkern.core.records import Array, Sequences, Waveform
 from seqkern.features.base_front_end import BaseFrontEnd
 from seqkern.features.degradation import degrade
@@ -35,6 +36,7 @@ _SHAPING_LIBRARIES = ("numpy", "scipy", "soxr", "numba", "torch", "transformers"
 _READ = ["*config.json", "*.safetensors", "*.safetensors.index.json"]
 
 
+@with_init
 class EncoderStatistics(BaseFrontEnd):
     """Audio to the mean and deviation of the frames in each layer of a pretrained speech encoder.
 
@@ -75,20 +77,12 @@ class EncoderStatistics(BaseFrontEnd):
     uses_gpu = True
     digest_ = ""
 
-    def __init__(
-        self,
-        encoder: str = "openai/whisper-small",
-        *,
-        layers: Annotated[Sequence[Count], Field(min_length=1)] | None = None,
-        precision: Literal["auto", "float32", "bfloat16"] = "auto",
-        n_copies: Whole = 1,
-        sample_rate: Count | None = None,
-    ) -> None:
-        self.encoder = encoder
-        self.layers = layers
-        self.precision = precision
-        self.n_copies = n_copies
-        self.sample_rate = sample_rate
+    encoder: str = "openai/whisper-small"
+    _: KW_ONLY
+    layers: Annotated[Sequence[Count], Field(min_length=1)] | None = None
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    n_copies: Whole = 1
+    sample_rate: Count | None = None
 
     def source_files(self) -> list[str]:
         return [str(_locate(self.encoder))]

@@ -1,13 +1,14 @@
 """Mel-frequency cepstral coefficients."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY
 from functools import cache
 
 import numpy as np
 from scipy.linalg import block_diag
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.parameters import Count, NonNegative, Positive, Whole
+from seqkern.core.parameters import Count, NonNegative, Positive, Whole, with_init
 from seqkern.core.records import Array, Utterance
 from seqkern.features.base_front_end import BaseFrontEnd
 from seqkern.features.spectra import (
@@ -23,6 +24,7 @@ _NOISE_SHARE = 0.1
 _KEPT_POWER = 0.1
 
 
+@with_init
 class MFCC(BaseFrontEnd):
     """Audio to mel-frequency cepstral coefficients.
 
@@ -70,35 +72,18 @@ class MFCC(BaseFrontEnd):
     thread_safe = True
     _refuses_silence = False
 
-    window: float
-    shift: float
-
-    def __init__(
-        self,
-        sample_rate: Count | None = None,
-        *,
-        window: Positive = 0.025,
-        shift: Positive = 0.01,
-        n_cepstra: Count = 12,
-        n_filters: Count = 26,
-        low_hz: NonNegative = 0.0,
-        high_hz: Positive | None = None,
-        lifter: Whole = 22,
-        deltas: Whole = 2,
-        normalize: bool = True,
-        denoise: bool = False,
-    ) -> None:
-        self.sample_rate = sample_rate
-        self.window = window
-        self.shift = shift
-        self.n_cepstra = n_cepstra
-        self.n_filters = n_filters
-        self.low_hz = low_hz
-        self.high_hz = high_hz
-        self.lifter = lifter
-        self.deltas = deltas
-        self.normalize = normalize
-        self.denoise = denoise
+    sample_rate: Count | None = None
+    _: KW_ONLY
+    window: Positive = 0.025
+    shift: Positive = 0.01
+    n_cepstra: Count = 12
+    n_filters: Count = 26
+    low_hz: NonNegative = 0.0
+    high_hz: Positive | None = None
+    lifter: Whole = 22
+    deltas: Whole = 2
+    normalize: bool = True
+    denoise: bool = False
 
     @property
     def feature_groups(self) -> dict[str, range]:

@@ -1,6 +1,6 @@
 """Finding where a syllable's vowel starts."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from seqkern.core.arrays import frame_arrays
 from seqkern.core.base import SequenceTransformer
 from seqkern.core.errors import SeqkernError
-from seqkern.core.parameters import Count, Positive, Seed, Whole, check_parameters
+from seqkern.core.parameters import Count, Positive, Seed, Whole, check_parameters, with_init
 from seqkern.core.records import Array, Sequences, Utterance, records_of
 from seqkern.core.threads import one_blas_thread
 from seqkern.features.spectra import band_powers, frame_starts, mel_filters
@@ -24,6 +24,7 @@ _VOWEL_BAND_HZ = (100.0, 1000.0)
 _VOWEL_POWER_SHARE = 0.1
 
 
+@with_init
 class OnsetDetector(SequenceTransformer):
     """Find the frame at which a syllable's vowel starts, and note it as the record's `anchor`.
 
@@ -67,22 +68,13 @@ class OnsetDetector(SequenceTransformer):
 
     stage = "embed"
 
-    def __init__(
-        self,
-        *,
-        context: Whole = 3,
-        n_hidden: Count = 64,
-        n_epochs: Count = 12,
-        window: Positive | None = None,
-        shift: Positive | None = None,
-        random_state: Seed = 0,
-    ) -> None:
-        self.context = context
-        self.n_hidden = n_hidden
-        self.n_epochs = n_epochs
-        self.window = window
-        self.shift = shift
-        self.random_state = random_state
+    _: KW_ONLY
+    context: Whole = 3
+    n_hidden: Count = 64
+    n_epochs: Count = 12
+    window: Positive | None = None
+    shift: Positive | None = None
+    random_state: Seed = 0
 
     def fit(self, X: Sequences, y: Any = None) -> Self:
         from sklearn.neural_network import MLPClassifier

@@ -7,12 +7,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from seqkern.core.arrays import frame_arrays
 from seqkern.core.base import SequenceTransformer
-from seqkern.core.parameters import Positive, check_parameters
+from seqkern.core.parameters import Positive, check_parameters, with_init
 from seqkern.core.records import Sequences, with_data
 from seqkern.kernels.vectors import scaled
 from seqkern.mixtures.scaling import scaling_of
 
 
+@with_init
 class Standardize(SequenceTransformer):
     """Give each feature a mean of 0 and a variance of 1 over the training frames.
 
@@ -35,8 +36,7 @@ class Standardize(SequenceTransformer):
     array([1., 1.])
     """
 
-    def __init__(self, bound: Positive | None = 6.0) -> None:
-        self.bound = bound
+    bound: Positive | None = 6.0
 
     def fit(self, X: Sequences, y: Any = None) -> Self:
         check_parameters(self)
