@@ -172,6 +172,7 @@ def test_a_regressor_of_scikit_learn(regressor, columns):
     ("name", "step", "message"),
     [
         ("gmm", {"classifier": LogisticRegression()}, "LogisticRegression takes one vector .* given frames"),
+        ("gmm", {"classifier": LinearDiscriminantAnalysis()}, "takes one vector .* given frames"),
         ("dhmm", {"classifier": SVC()}, "SVC takes one vector .* given symbols"),
         ("mean-svm", {"embedding": PCA()}, "PCA transforms each frame"),
     ],

@@ -216,9 +216,8 @@ class KernelSum(SequenceEstimator):
         ties = groups_of(X, by_speaker=False)
         firsts = np.unique(ties, return_index=True)[1]
         count = max(MAX_TUNING_EXAMPLES * len(firsts) // len(ties), strata.max() + 1)
-        rows = np.flatnonzero(
-            np.isin(ties, class_sample(strata[firsts] * self._samples_evenly, count, self._seed))
-        )
+        classes = strata[firsts] if self._samples_evenly else np.zeros_like(strata[firsts])
+        rows = np.flatnonzero(np.isin(ties, class_sample(classes, count, self._seed)))
         # A long chain of overlapping segments is one tie, and may be too large by itself.
         return rows[class_sample(strata[rows], 2 * MAX_TUNING_EXAMPLES, self._seed)]
 

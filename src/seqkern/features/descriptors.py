@@ -84,7 +84,7 @@ class Descriptors(BaseFrontEnd):
 
     @property
     def feature_groups(self) -> dict[str, range]:
-        end = N_CEPSTRA + N_BANDS * self.bands
+        end = N_CEPSTRA + N_BANDS if self.bands else N_CEPSTRA
         voice = {
             "pitch": range(end, end + 2),
             "voice quality": range(end + 2, end + 4),

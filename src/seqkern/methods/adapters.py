@@ -100,7 +100,9 @@ class ArrayAdapter(BaseEstimator):
         return self.estimator if self.per_target_ is None else self.per_target_
 
     def fit(self, X: Sequences, y: Any = None, **params: Any) -> Self:
-        with self._fitting(X, y, params) as (data, targets):
+        if hasattr(self, "transform") and not hasattr(self, "predict"):
+            return self.fit_as_transformer(X, y, **params)
+        with self._fitting(X, y, params, transforms=False) as (data, targets):
             if np.ndim(y) == 2 and is_regressor(self) and not get_tags(self).target_tags.multi_output:
                 from sklearn.multioutput import MultiOutputRegressor
 
@@ -111,12 +113,18 @@ class ArrayAdapter(BaseEstimator):
 
     @available_if(_has("fit_predict"))
     def fit_predict(self, X: Sequences, y: Any = None, **params: Any) -> Any:
-        with self._fitting(X, y, params) as (data, targets):
+        with self._fitting(X, y, params, transforms=False) as (data, targets):
             return self.estimator.fit_predict(data, targets, **params)
 
     @available_if(_has("transform"))
     def fit_transform(self, X: Sequences, y: Any = None, **params: Any) -> Any:
-        return self.fit(X, y, **params).transform(X)
+        return self.fit_as_transformer(X, y, **params).transform(X)
+
+    def fit_as_transformer(self, X: Sequences, y: Any = None, **params: Any) -> Self:
+        """Some estimators both predict and transform, and can do only the second frame by frame."""
+        with self._fitting(X, y, params, transforms=True) as (data, targets):
+            self.estimator.fit(data, targets, **params)
+        return self
 
     @available_if(_has("transform"))
     def transform(self, X: Sequences, **params: Any) -> Any:
@@ -153,7 +161,9 @@ class ArrayAdapter(BaseEstimator):
         return True
 
     @contextmanager
-    def _fitting(self, X: Sequences, y: Any, params: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
+    def _fitting(
+        self, X: Sequences, y: Any, params: dict[str, Any], transforms: bool
+    ) -> Iterator[tuple[Any, Any]]:
         """The data and targets to fit on, with `params` and the estimator's inner folds made to suit them."""
         estimator, records = self.estimator, records_of(X)
         is_audio = records[0].data is None and records[0].audio is not None
@@ -161,7 +171,7 @@ class ArrayAdapter(BaseEstimator):
         kind = "audio" if is_audio else kind_of(contents(X))
         needs_matrix = _needs_matrix(estimator)
         self.view_scalings_ = _view_scalings(X) if kind == "parts" and _takes_matrix(estimator) else ()
-        self.by_frame_ = kind == "frames" and needs_matrix and hasattr(estimator, "transform")
+        self.by_frame_ = kind == "frames" and needs_matrix and transforms
         if self.by_frame_:
             batch = Batch.of(frame_arrays(X))
             data, rows = batch.values, np.repeat(np.arange(len(X)), batch.lengths)
@@ -221,7 +231,7 @@ class TransformerAdapter(SequenceTransformer):
         self.estimator = estimator
 
     def fit(self, X: Sequences, y: Any = None) -> Self:
-        self.adapter_ = ArrayAdapter(deepcopy(self.estimator)).fit(X, y)
+        self.adapter_ = ArrayAdapter(deepcopy(self.estimator)).fit_as_transformer(X, y)
         return self
 
     def transform(self, X: Sequences) -> Sequences:
