@@ -44,7 +44,7 @@ def snakemake(folder, *arguments, fails=False, config=SMALL, details=True):
             "test.yaml",
         ],
         cwd=folder,
-        env=os.environ | {"PYTHONPATH": str(folder / "src")},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join([str(folder / "src"), str(ROOT / "src")])},
         capture_output=True,
         text=True,
     )
