@@ -15,8 +15,8 @@ from seqkern.io.label_files import write_labels
 from seqkern.io.store import Store
 from seqkern.methods.catalogue import built_in
 from seqkern.papers import experiments
-from seqkern.papers.chains import experiment_nodes
 from seqkern.papers.config import Board, Config
+from seqkern.papers.plan import experiment_nodes
 from seqkern.papers.studies import held_out_predictions, stored_outcomes
 from seqkern.workflow.jobs import Jobs, Target
 from seqkern.workflow.stage_job import run_stage

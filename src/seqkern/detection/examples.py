@@ -15,7 +15,7 @@ from seqkern.detection.streams import Resampler, StreamFraming, stream_of
 from seqkern.detection.viterbi import N_PARTS, event_graph
 from seqkern.features.degradation import LONGEST_SECONDS, degrade
 from seqkern.features.levels import rate_for_band
-from seqkern.features.scaling import Standardize
+from seqkern.features.standardize import Standardize
 from seqkern.io.audio import waveforms
 
 # The usual event gets about this many frames, though audio is never framed more coarsely than speech is.

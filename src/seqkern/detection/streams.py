@@ -10,8 +10,8 @@ import soxr
 from seqkern.core.errors import SeqkernError
 from seqkern.core.records import Array, Utterance
 from seqkern.detection.network import RANGE
-from seqkern.features.scaling import Standardize
 from seqkern.features.spectra import band_powers, log_power, mel_filters
+from seqkern.features.standardize import Standardize
 from seqkern.io.audio.waveforms import blocks_of
 from seqkern.io.container import storable
 

@@ -1,7 +1,8 @@
-"""Fixed-length patterns: a set number of frames from each sequence, end to end in one float32 vector."""
+"""Fixed-length patterns: a set number of frames, or their outer products, end to end in one float32 vector."""
 
 import heapq
 from copy import deepcopy
+from dataclasses import KW_ONLY
 from functools import partial
 from typing import Any, Self
 
@@ -10,19 +11,21 @@ from sklearn.utils.validation import check_is_fitted
 
 from seqkern.core.arrays import frame_arrays
 from seqkern.core.base import SequenceTransformer, StatelessTransformer
-from seqkern.core.parameters import Count, Positive, Whole, check_parameters
+from seqkern.core.parameters import Count, Positive, Whole, check_parameters, with_init
 from seqkern.core.records import Array, Sequences, Utterance, with_data
+from seqkern.core.threads import one_blas_thread
+from seqkern.features.base_front_end import BaseFrontEnd
 from seqkern.features.mfcc import MFCC
 from seqkern.features.onset import anchor_seconds, anchors_of, timing_of
 from seqkern.io.audio import waveforms
 from seqkern.io.inputs import as_known_records
 
 
+@with_init
 class _FrameSelection(SequenceTransformer):
     """Drops or repeats frames to reach `n_frames`: by default, the training sequences' mean length."""
 
-    def __init__(self, n_frames: Count | None = None) -> None:
-        self.n_frames = n_frames
+    n_frames: Count | None = None
 
     def fit(self, X: Sequences, y: Any = None) -> Self:
         check_parameters(self)
@@ -104,6 +107,7 @@ class LeastVaryingFrames(_FrameSelection):
         return np.sort(np.resize(variation.argsort(kind="stable"), self.n_frames_))
 
 
+@with_init
 class SplitAverage(StatelessTransformer):
     """Frames to one vector, which holds the mean frame of each of several equal parts.
 
@@ -125,8 +129,7 @@ class SplitAverage(StatelessTransformer):
     array([[ 2., 15.]], dtype=float32)
     """
 
-    def __init__(self, n_parts: Count = 5) -> None:
-        self.n_parts = n_parts
+    n_parts: Count = 5
 
     def transform(self, X: Sequences) -> Any:
         return as_patterns(X, [self._means(frames) for frames in frame_arrays(X)])
@@ -136,6 +139,7 @@ class SplitAverage(StatelessTransformer):
         return np.add.reduceat(frames, edges[:-1], dtype=np.float64) / np.maximum(np.diff(edges), 1)[:, None]
 
 
+@with_init
 class AnchorWindow(StatelessTransformer):
     """Frames to one vector, which holds those around the vowel onset.
 
@@ -160,9 +164,8 @@ class AnchorWindow(StatelessTransformer):
     (16,)
     """
 
-    def __init__(self, before: Whole = 10, after: Count = 10) -> None:
-        self.before = before
-        self.after = after
+    before: Whole = 10
+    after: Count = 10
 
     def transform(self, X: Sequences) -> Any:
         pairs = zip(frame_arrays(X), anchors_of(X), strict=True)
@@ -171,6 +174,7 @@ class AnchorWindow(StatelessTransformer):
         )
 
 
+@with_init
 class VaryingShift(StatelessTransformer):
     """Audio to one vector, by analysing it again at the shift that gives a fixed number of MFCC frames.
 
@@ -200,18 +204,11 @@ class VaryingShift(StatelessTransformer):
 
     stage = "embed"
 
-    def __init__(
-        self,
-        n_frames: Count = 40,
-        sample_rate: Count | None = None,
-        *,
-        window: Positive | None = None,
-        follow_front_end: bool = True,
-    ) -> None:
-        self.n_frames = n_frames
-        self.sample_rate = sample_rate
-        self.window = window
-        self.follow_front_end = follow_front_end
+    n_frames: Count = 40
+    sample_rate: Count | None = None
+    _: KW_ONLY
+    window: Positive | None = None
+    follow_front_end: bool = True
 
     def transform(self, X: Sequences) -> Any:
         records, mfcc = _second_analysis(self, X)
@@ -220,6 +217,7 @@ class VaryingShift(StatelessTransformer):
         )
 
 
+@with_init
 class MultipleVaryingShift(StatelessTransformer):
     """Audio to one vector, by analysing it again with one shift before the vowel onset and one after.
 
@@ -252,22 +250,13 @@ class MultipleVaryingShift(StatelessTransformer):
     (195,)
     """
 
-    def __init__(
-        self,
-        n_before: Count = 15,
-        n_after: Count = 25,
-        sample_rate: Count | None = None,
-        *,
-        window: Positive | None = None,
-        shift: Positive | None = None,
-        follow_front_end: bool = True,
-    ) -> None:
-        self.n_before = n_before
-        self.n_after = n_after
-        self.sample_rate = sample_rate
-        self.window = window
-        self.shift = shift
-        self.follow_front_end = follow_front_end
+    n_before: Count = 15
+    n_after: Count = 25
+    sample_rate: Count | None = None
+    _: KW_ONLY
+    window: Positive | None = None
+    shift: Positive | None = None
+    follow_front_end: bool = True
 
     def transform(self, X: Sequences) -> Any:
         records, mfcc = _second_analysis(self, X)
@@ -301,11 +290,11 @@ def _second_analysis(step: VaryingShift | MultipleVaryingShift, X: Sequences) ->
     """The records, and the MFCC that analyses them again: the front end's own, where they came through one."""
     records = as_known_records(X, None, lambda: step.sample_rate or waveforms.DEFAULT_RATE)
     front_end = records[0].framing.front_end if step.follow_front_end else None
-    mfcc = (
-        deepcopy(front_end)
-        if isinstance(front_end, MFCC)
-        else MFCC(getattr(front_end, "sample_rate_", step.sample_rate))
-    )
+    if isinstance(front_end, MFCC):
+        mfcc = deepcopy(front_end)
+    else:
+        fitted_rate = front_end.sample_rate_ if isinstance(front_end, BaseFrontEnd) else None
+        mfcc = MFCC(fitted_rate or step.sample_rate)
     return records, mfcc.set_params(window=step.window or mfcc.window)
 
 
@@ -332,3 +321,120 @@ def _without_least_varying(frames: Array, n_kept: int) -> Array:
             del gaps[neighbour][row]
             heapq.heappush(queue, entry(neighbour))
     return np.array(list(gaps))
+
+
+@with_init
+class OuterProduct(StatelessTransformer):
+    """Frames to one vector, which is the upper triangle of the sum of each frame's outer product with itself.
+
+    Parameters
+    ----------
+    average : bool, default=False
+        Divide by the number of frames, so that length does not count.
+    constant : bool, default=True
+        Append a 1 to every frame, which adds the frames' sum. Without it, x and -x look the same.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> seqkern.OuterProduct(constant=False).transform([np.array([[1.0, 2.0], [3.0, 0.0]])])
+    array([[10.,  2.,  4.]], dtype=float32)
+    """
+
+    _: KW_ONLY
+    average: bool = False
+    constant: bool = True
+
+    def transform(self, X: Sequences) -> Any:
+        return as_patterns(X, list(self._triangles(frame_arrays(X))))
+
+    def _triangles(self, regions: list[Array]) -> Array:
+        upper = np.triu_indices(regions[0].shape[1] + self.constant)
+        triangles = np.empty((len(regions), len(upper[0])), dtype=np.float32)
+        with one_blas_thread():
+            for row, region in enumerate(regions):
+                frames = np.hstack([region, np.ones((len(region), int(self.constant)))])
+                triangles[row] = (frames.T @ frames)[upper] / (max(len(frames), 1) if self.average else 1)
+        return triangles
+
+
+class MultipleOuterProducts(OuterProduct):
+    """Frames to one vector, which holds an `OuterProduct` before the vowel onset and one from it on.
+
+    It follows `OnsetDetector`. A region with no frames gives zeros.
+
+    Parameters
+    ----------
+    average : bool, default=False
+        Divide by the number of frames, so that length does not count.
+    constant : bool, default=True
+        Append a 1 to every frame, which adds the frames' sum. Without it, x and -x look the same.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> anchored = [seqkern.Utterance(frames, anchor=10) for frames in X]
+    >>> seqkern.MultipleOuterProducts().transform(anchored)[0].data.shape
+    (12,)
+    """
+
+    def transform(self, X: Sequences) -> Any:
+        return as_patterns(X, list(self._two_triangles(frame_arrays(X), anchors_of(X))))
+
+    def _two_triangles(self, arrays: list[Array], anchors: list[int]) -> Array:
+        pairs = zip(arrays, anchors, strict=True)
+        regions = [part for frames, anchor in pairs for part in np.split(frames, [anchor])]
+        return self._triangles(regions).reshape(len(arrays), -1)
+
+
+@with_init
+class AugmentedPattern(MultipleOuterProducts):
+    """Frames to one vector, which holds `MultipleOuterProducts` and then the frames around the vowel onset.
+
+    It follows `OnsetDetector`.
+
+    Parameters
+    ----------
+    before : int, default=10
+        The number of frames taken ahead of the vowel onset.
+    after : int, default=10
+        The number of frames taken from the vowel onset on.
+    average : bool, default=False
+        Divide by the number of frames, so that length does not count.
+    constant : bool, default=True
+        Append a 1 to every frame, which adds the frames' sum. Without it, x and -x look the same.
+
+    References
+    ----------
+    Chandra Sekhar and Chandrakala, "Temporal Pattern Classification using Kernel Methods for Speech
+    Recognition and Speech Emotion Recognition".
+
+    Examples
+    --------
+    >>> anchored = [seqkern.Utterance(frames, anchor=10) for frames in X]
+    >>> seqkern.AugmentedPattern(3, 5).transform(anchored)[0].data.shape
+    (28,)
+    """
+
+    before: Whole = 10
+    after: Count = 10
+    _: KW_ONLY
+    average: bool = False
+    constant: bool = True
+
+    def transform(self, X: Sequences) -> Any:
+        arrays, anchors = frame_arrays(X), anchors_of(X)
+        parts = zip(self._two_triangles(arrays, anchors), arrays, anchors, strict=True)
+        patterns = [
+            np.append(products, frames_around(frames, anchor, self.before, self.after))
+            for products, frames, anchor in parts
+        ]
+        return as_patterns(X, patterns)

@@ -20,7 +20,7 @@ from seqkern.corpus.corpus import Corpus
 from seqkern.corpus.duplicates import fold_ties
 from seqkern.engine.nodes import INNER_FOLDS, Node, Stage
 from seqkern.engine.outcomes import Explanation, HeldOut, Outcome, ScoreTable
-from seqkern.features.base import BaseFrontEnd
+from seqkern.features.base_front_end import BaseFrontEnd
 from seqkern.io.store import Store, pack_records, unpack_records
 from seqkern.methods.adapters import notes_of, scores_of
 from seqkern.methods.steps import build_step

@@ -22,7 +22,7 @@ from seqkern.engine.engine import Engine
 from seqkern.engine.nodes import INNER_FOLDS, last_node
 from seqkern.engine.outcomes import HeldOut
 from seqkern.engine.search import Search
-from seqkern.features.base import BaseFrontEnd
+from seqkern.features.base_front_end import BaseFrontEnd
 from seqkern.io.audio import waveforms
 from seqkern.io.inputs import as_known_records, check_is_list, check_same_kind, is_path, refuse_plain_arrays
 from seqkern.io.tables.columns import EVERY_COLUMN, is_dataframe, with_features

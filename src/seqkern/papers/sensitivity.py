@@ -6,8 +6,7 @@ from typing import Any
 import pandas as pd
 
 from seqkern.metrics.wording import METRIC_COLUMNS, METRIC_TITLES, number, signed, with_interval
-from seqkern.papers.config import Config, Interpretation
-from seqkern.papers.naming import in_words, published_score
+from seqkern.papers.config import Config, Interpretation, in_words, published_score
 from seqkern.papers.results import read_results
 from seqkern.report.sheets import Sheet, save_sheets
 
@@ -59,7 +58,8 @@ def sensitivity_sheets(config: Config, scores: pd.DataFrame, as_published: list[
 
 
 def _mark(reading: Interpretation) -> str:
-    marks = ["a deliberate leak"] * reading.leaks + ["tried after seeing a gap"] * reading.after_the_fact
+    facts = {"a deliberate leak": reading.leaks, "tried after seeing a gap": reading.after_the_fact}
+    marks = [mark for mark, applies in facts.items() if applies]
     return f" ({', '.join(marks)})" if marks else ""
 
 

@@ -16,7 +16,7 @@ from seqkern.corpus.groups import cohort_rows, pool_names
 from seqkern.corpus.in_memory import make_corpus
 from seqkern.engine.nodes import INNER_FOLDS
 from seqkern.engine.outcomes import HeldOut, Outcome, all_classes, widened
-from seqkern.features.base import BaseFrontEnd
+from seqkern.features.base_front_end import BaseFrontEnd
 from seqkern.io.inputs import is_path
 from seqkern.io.tables.columns import is_dataframe
 from seqkern.methods.catalogue import DeclaredStep, Step

@@ -19,7 +19,7 @@ from seqkern.detection.cuts import COLUMNS
 from seqkern.detection.detector import check_can_detect, events_in
 from seqkern.detection.event_model import CUT_KERNELS, EventModel
 from seqkern.detection.streams import check_frame_rate
-from seqkern.features.base import BaseFrontEnd
+from seqkern.features.base_front_end import BaseFrontEnd
 from seqkern.io.inputs import is_path
 from seqkern.io.rows import EVENTS, STRATUM
 from seqkern.methods.catalogue import DEFAULT_METHOD, DeclaredStep, Method, Step, find_method

@@ -18,7 +18,7 @@ from seqkern.embeddings.summaries import resample_frames
 from seqkern.engine.engine import Engine, Output
 from seqkern.engine.nodes import Node
 from seqkern.engine.outcomes import Explanation, Outcome, widened
-from seqkern.features.base import BaseFrontEnd
+from seqkern.features.base_front_end import BaseFrontEnd
 from seqkern.methods.adapters import scores_of
 from seqkern.metrics.comparisons import by_target
 from seqkern.metrics.significance import interval_columns
