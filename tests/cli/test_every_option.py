@@ -31,7 +31,7 @@ COMMANDS = {
 # Each option's value. After a bar come the further options that it shows under, which both runs are given.
 READING = {
     "--pattern": "{kind}_* | --where kind=a",
-    "--label-column": "grade | --where label=u,v",
+    "--label-column": "second_opinion",
     "--speaker-column": "room | --where speaker=r0,r1,r2",
     "--path-column": "twin",
     "--start-column": "early",
@@ -42,7 +42,7 @@ READING = {
     "--keep-column": "time",
     "--join": "../wards.csv | --where ward=east",
     "--audio-root": "../twins",
-    "--map": "ill=sick | --where label=sick,well",
+    "--map": "ill=well --map well=ill",
     "--where": "speaker!=s0",
     "--decimal": ",",
     "--transpose": "",
@@ -58,7 +58,7 @@ CASES = READING | {
     "--accuracy": "",
     "--protocol": "random",
     "--folds": "2",
-    "--test": "{data}",
+    "--test": "{other}",
     "--by": "room",
     "--adapt": "take",
     "--regress": "width",
@@ -69,7 +69,7 @@ CASES = READING | {
     "--explain": "",
     "--events": "",
     "--tolerance": "0.5",
-    "--frame-rate": "2",
+    "--frame-rate": "0.5",
     "--sample-rate": "2",
     "--seed": "1",
     "--cores": "2",
@@ -85,10 +85,10 @@ CASES = READING | {
 CASES |= {
     flag.replace(
         "--", "--test-"
-    ): f"{value.replace('--', '--test-')} {'' if '|' in value else '|'} --test {{data}}"
+    ): f"{value.replace('--', '--test-')} {'' if '|' in value else '|'} --test {{other}}"
     for flag, value in READING.items()
 }
-# What a task has no use for. Every other option of a task's own must change the result.
+# What a task has no use for.
 OF_CLASSES = {"--accuracy", "--adapt", "--positive", "--sensitivity"}
 OF_EVENTS = {"--events", "--tolerance", "--frame-rate"}
 REFUSED = {
@@ -96,6 +96,33 @@ REFUSED = {
     "numbers": OF_CLASSES | OF_EVENTS | {"--grid", "--format"},
     "events": OF_CLASSES | {"--regress", "--per", "--explain", "--reject", "--window", "--hop"},
 }
+# Some refusals name the option that this one goes with, and some the kind of data or model.
+NAMED_AS = {
+    "--sensitivity": ["--positive"],
+    "--hop": ["--window"],
+    "--format": ["--out"],
+    "--events": ["--events", "an event needs a start and an end"],
+}
+
+
+def is_refused(name, task, flag):
+    """Whether the option makes no sense for this command, task and data, which is a manifest of tables of frames."""
+    reading = flag.replace("--test-", "--")
+    has_times = task == "events" and name != "detect"
+    has_columns_already = name not in ("evaluate", "train", "inspect") or reading != flag
+    if reading in ("--start-column", "--end-column", "--time-unit"):
+        return not has_times
+    if reading in ("--ignore-column", "--keep-column"):
+        return has_columns_already
+    if reading in READING:
+        return reading in ("--id-column", "--transpose", "--keep-silent", "--folders-are-classes")
+    if name == "detect" and flag == "--frame-rate":
+        return False
+    return (
+        flag in REFUSED[task]
+        or (name, flag) == ("inspect", "--plugin")
+        or (name, task, flag) == ("detect", "numbers", "--out")
+    )
 
 
 def options_of(name):
@@ -105,7 +132,7 @@ def options_of(name):
 
 def write_data(folder, seed):
     """Short series with a class and numbers each, and long ones with such series as their events."""
-    rng, clips, events = np.random.default_rng(seed), [], []
+    rng, clips, events, wholes = np.random.default_rng(seed), [], [], []
     folder.mkdir(exist_ok=True)
 
     def save(name, values):
@@ -116,32 +143,27 @@ def write_data(folder, seed):
 
     def facts(person, number):
         label = "ill" if number % 3 == 0 else "well"
-        return {"label": label, "grade": "uvw"[number % 3], "speaker": f"s{person}", "room": f"r{person % 4}"}
+        other = "ill" if number % 2 else "well"
+        return {"label": label, "second_opinion": other, "speaker": f"s{person}", "room": f"r{person % 4}"}
 
     for row in range(48):
         own, depth = facts(row // 4, row // 4), rng.uniform(0, 2)
-        values = rng.normal(size=(20, 2)) + [(own["label"] == "ill") + rng.normal(0, 0.7), depth]
+        values = rng.normal(size=(20, 2)) + np.array([(own["label"] == "ill") + rng.normal(0, 0.7), depth])
         clips.append(
             save(f"{'ab'[row % 2]}_{row}.csv", values) | own | {"take": row % 4, "depth": depth, "width": row}
         )
     for row in range(6):
-        values, name = rng.normal(size=(300, 2)), f"{'ab'[row % 2]}_long{row}.csv"
+        values, spans = rng.normal(size=(300, 2)), []
         for number, start in enumerate(range(20, 280, 40)):
             own = facts(row, number)
             values[start : start + 16] += [1 + (own["label"] == "ill"), 1]
-            events.append(
-                {"start": start, "end": start + 16, "early": start - 5, "late": start + 20, "name": name}
-                | own
-            )
-        place = save(name, values)
-        events = [
-            place | event if event.get("name") == name and event.pop("name") else event for event in events
-        ]
-    for name, rows in {"clips": clips, "long": events}.items():
+            spans.append({"start": start, "end": start + 16, "early": start - 5, "late": start + 20} | own)
+        wholes.append(save(f"{'ab'[row % 2]}_long{row}.csv", values) | facts(row, row))
+        events += [wholes[-1] | span for span in spans]
+    for name, rows in {"clips": clips, "events": events, "wholes": wholes}.items():
         pd.DataFrame(rows).to_csv(folder / f"{name}.csv", index=False)
-        pd.DataFrame([*rows, rows[0] | {"path": "missing.csv"}]).to_csv(
-            folder / f"{name}-faulty.csv", index=False
-        )
+        faulty = pd.DataFrame([*rows, rows[0] | {"path": "missing.csv"}])
+        faulty.to_csv(folder / f"{name}-faulty.csv", index=False)
 
 
 @pytest.fixture(scope="module")
@@ -149,7 +171,8 @@ def run(tmp_path_factory):
     """Gives all that a command line printed as its result and wrote, or its error."""
     root, patch, seen = tmp_path_factory.mktemp("options"), pytest.MonkeyPatch(), []
     write_data(root, 0)
-    write_data(root / "twins", 1)
+    for seed, folder in enumerate(["twins", "new", "new/twins"], 1):
+        write_data(root / folder, seed)
     people = pd.DataFrame({"speaker": [f"s{person}" for person in range(12)]})
     people.assign(ward=["east", "east", "west"] * 4).to_csv(root / "wards.csv", index=False)
     people.assign(split=["train", "train", "test"] * 4).to_csv(root / "splits.csv", index=False)
@@ -163,9 +186,13 @@ def run(tmp_path_factory):
     patch.setattr(
         "seqkern.api.evaluate.comparison_for", lambda task: seen.append(thread_count()) or answers(task)
     )
+    manifest = seqkern.Corpus.manifest
+    patch.setattr(
+        seqkern.Corpus, "manifest", lambda corpus, folder: seen.append(corpus.key) or manifest(corpus, folder)
+    )
     patch.setattr("sys.path", list(sys.path))
     for name, asked in {"classes": {}, "numbers": {"regress": "depth"}, "events": {"events": True}}.items():
-        data = root / ("long.csv" if name == "events" else "clips.csv")
+        data = root / ("events.csv" if name == "events" else "clips.csv")
         seqkern.train(data, method="mean-svm", out=root / f"{name}.seqkern", **asked)
 
     @cache
@@ -197,6 +224,7 @@ def run(tmp_path_factory):
 def write_without_the_page(result, folder, _):
     tables = [result.summary.drop(columns="seconds"), result.predictions, result.breakdown]
     tables += [result.feature_importance] if isinstance(result, seqkern.Evaluation) else []
+    folder.mkdir()
     (folder / "summary.csv").write_text("".join(table.to_csv() for table in tables))
 
 
@@ -228,28 +256,37 @@ def test_every_command_and_option_has_a_case():
 )
 def test_an_option_changes_the_result_or_is_refused(run, name, task, flag):
     value, _, shown_under = CASES[flag].partition("|")
-    data = (
-        "../" + ("long" if task == "events" else "clips") + ("-faulty.csv" if "unusable" in flag else ".csv")
-    )
-    line = COMMANDS[name].format(
-        data=data.replace("-faulty", "") if "test" in flag else data, task=TASKS[task], name=task
-    )
-    line += " --window 20" if name == "detect" and task != "events" else ""
-    # Where the line has the option already, its value is changed, or it is taken away.
-    spelled = {"--method": "-m"}.get(flag, flag)
     value = "out/other.csv" if (name, flag) == ("embed", "--out") else value
-    other = re.sub(rf" {spelled}\b(?!-)( [^-\s]\S*)?", "", line)
-    other += "" if flag in TASKS[task].split() and not value else f" {flag} {value}"
-    before, after = (run(f"{each} {shown_under}".replace("{data}", data)) for each in (line, other))
+    if flag.endswith(("label-column", "map")) and (
+        task == "numbers" or name in ("predict", "embed", "detect")
+    ):
+        shown_under += " --test-where label=ill" if "test" in flag else " --where label=ill"
+    if flag == "--test-map":
+        value = value.replace(" --map", " --test-map")
+    line = COMMANDS[name].format(data="{data}", task=TASKS[task], name=task)
+    line = (
+        line.replace("mean-svm", "auto --set n_subspaces=1 --set n_convolutions=9")
+        if flag == "--seed"
+        else line
+    )
+    line += " --window 8" if name == "detect" and task != "events" else ""
+    # Where the line has the option already, its value is changed.
+    without = re.sub(rf" {'-m' if flag == '--method' else flag}(?![\w-])( [^-\s]\S*)?", "", line)
+    lines = [without if not value.strip() else line, f"{without} {flag} {value}"]
+    sheet = "clips" if task != "events" else "wholes" if name == "detect" else "events"
+    files = {
+        "{data}": f"../{sheet}{'-faulty' if flag == '--skip-unusable' else ''}.csv",
+        "{other}": f"../new/{sheet}{'-faulty' if flag == '--test-skip-unusable' else ''}.csv",
+    }
+    before, after = (
+        run(re.sub("|".join(files), lambda m: files[m[0]], f"{each} {shown_under}")) for each in lines
+    )
 
-    is_refused = isinstance(after, str)
-    if (name, task, flag) == ("score", "events", "--events"):
+    if is_refused(name, task, flag):
+        assert isinstance(after, str), "it was accepted"
+        assert any(each in after for each in NAMED_AS.get(flag, [flag.replace("--test-", "")])), after
+    elif (name, task, flag) == ("score", "events", "--events"):
         assert after == before, "which goes without saying for a model of events"
-    elif is_refused:
-        assert flag.replace("--test-", "--") in after.replace("--test-", "--") or after != before
     else:
+        assert not isinstance(after, str), after
         assert after != before
-    if flag not in READING and not flag.startswith("--test-"):
-        print("OUTCOME", name, task, flag, is_refused != (flag in REFUSED[task]), after if is_refused else "")
-    elif is_refused and flag not in after:
-        print("OUTCOME", name, task, flag, True, after[:200].replace("\n", " "))

@@ -2,7 +2,7 @@ import os
 import re
 import sys
 
-from seqkern.workflow.__init__ import OWNER_VARIABLE
+from seqkern.workflow import OWNER_VARIABLE
 
 # Jobs end with this process. On a cluster, each worker sets it again on its own node.
 os.environ[OWNER_VARIABLE] = str(os.getpid())

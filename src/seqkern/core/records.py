@@ -112,8 +112,8 @@ class Framing:
 class Utterance:
     """One sequence with what is known about it. Steps replace `data` and pass the rest along.
 
-    A scikit-learn pipeline hands no groups to its steps. Give it these records, and every step that tunes
-    itself keeps speakers apart in its inner folds.
+    Given these records, every step that tunes itself keeps speakers apart in its inner folds, in any pipeline or
+    search.
 
     Parameters
     ----------

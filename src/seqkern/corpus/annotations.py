@@ -119,6 +119,7 @@ def _gather(listing: Listing) -> None:
             )
     listing.rows = [row | {EVENTS: sorted(row[EVENTS])} for row in rows.values()]
     name_rows(listing)
+    listing.reject(lambda row: row.get("_fault"))
 
 
 def _measure(row: Row) -> None:

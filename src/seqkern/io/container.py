@@ -136,7 +136,9 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     if getattr(value, "format", None) == "csr":
         return {"sparse": _encode([value.data, value.indices, value.indptr, value.shape], arrays)}
     if type(value).__name__ in ("Pipeline", "MethodPipeline"):
-        return {"pipeline": _encode(value.steps, arrays)}
+        # A method's steps from other libraries work through adapters, which no file holds.
+        working = value._adapted() if type(value).__name__ == "MethodPipeline" else value
+        return {"pipeline": _encode(working.steps, arrays)}
     if can_store(value):
         fitted = {name: item for name, item in vars(value).items() if _FITTED.fullmatch(name)}
         return {"estimator": _encode([type(value).__name__, value.get_params(deep=False), fitted], arrays)}

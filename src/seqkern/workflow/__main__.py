@@ -10,7 +10,7 @@ from pathlib import Path
 from seqkern.core import registry
 from seqkern.core.errors import SeqkernError
 from seqkern.core.process import print_utf8_to_pipes, spare_the_collector
-from seqkern.workflow.__init__ import OWNER_VARIABLE
+from seqkern.workflow import OWNER_VARIABLE
 
 
 def run_job(spec_file: str, *arguments: str) -> None:
