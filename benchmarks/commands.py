@@ -1,6 +1,6 @@
 """What users wait for: `python -m benchmarks.commands [beside] [tasks]`. `beside` needs the `encoder` extra.
 
-`beside` times the commands on EmoDB, here and in release 0.1.0, by turns. `tasks` times regression, adapting and
+`beside` times the commands on EmoDB, here and in release 0.2.0, by turns. `tasks` times regression, adapting and
 detection on a small and a large input. Each command has run once before, and the fastest of its timed runs counts.
 """
 

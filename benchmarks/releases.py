@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-COMMITS = {"0.1.0": "a7edf58"}
+COMMITS = {"0.2.0": "a84117c"}
 CURRENT = "now"
 ROOT = Path(__file__).parents[1]
 # The `seqkern` command of whichever source comes first on the path.

@@ -84,3 +84,17 @@ def test_noise_and_hum_clear_nobody(stethoscope):
     hums = [np.sin(2 * np.pi * hertz * np.outer(time, [1, 2, 3])).mean(axis=1) for hertz in (50, 60)]
     sounds = [hiss, scipy.signal.lfilter([0.1], [1, -0.98], hiss), *hums, hums[0] + 0.1 * hiss]
     assert stethoscope.predict(sounds).tolist() == [None] * 5
+
+
+def test_swapping_a_feature_that_says_nothing_changes_nothing_under_a_threshold():
+    rng, y = np.random.default_rng(0), np.tile(["ill", "well"], 100)
+    X = [
+        seqkern.Frames(
+            np.c_[rng.normal(rng.normal(label == "ill"), 1, 20), np.ones(20)], columns=["x", "still"]
+        )
+        for label in y
+    ]
+    result = seqkern.evaluate(X, y, methods="mean-svm", positive="ill", sensitivity=0.98, explain=True)
+    plain = seqkern.evaluate(X, y, methods="mean-svm")
+    assert result.summary["uar"][0] < plain.summary["uar"][0] - 5, "or the threshold would not matter"
+    assert result.feature_importance.set_index("features")["uar"]["still"] == result.summary["uar"][0]

@@ -49,3 +49,33 @@ def test_inspect_train_predict_and_score(command, data):
     assert set(predicted["label"]) == set(CLASSES)
     scores = read(io.StringIO(command("score", "model", data, "--by", "speaker").out))
     assert scores["n"][0] == scores["n"][1:].sum() == 36
+
+
+@pytest.mark.parametrize(
+    ("column", "options", "unit", "units"),
+    [
+        ("subject_id", [], "subject", "subjects"),
+        ("Site", ["--speaker-column", "Site"], "site", "sites"),
+        ("person", [], "person", "people"),
+    ],
+)
+def test_the_output_calls_groups_what_the_data_does(command, column, options, unit, units):
+    sheet = write_strokes(Path("data"))
+    pd.read_csv(sheet).rename(columns={"speaker": column}).to_csv(sheet, index=False)
+    printed = [
+        command("evaluate", sheet, *options, "-m", "vq", "--out", "out"),
+        command("train", sheet, *options, "-m", "vq", "--out", "model"),
+        command("score", "model", sheet, *options),
+        command("inspect", "model"),
+    ]
+    text = " ".join(each.out + each.err for each in printed)
+    for words in (
+        f"{units.capitalize()}: 4",
+        f"4 folds by {unit}",
+        f"new {units} like",
+        f"inner folds by {unit}",
+        f"of 4 {units}",
+    ):
+        assert words in " ".join(text.split())
+    assert "speaker" not in text.lower()
+    assert f"intervals are over {units}" in Path("out/report.html").read_text()

@@ -306,3 +306,64 @@ def test_a_model_of_events_says_that_it_is_not_trained():
         seqkern.EventModel().describe()
     with pytest.raises(SeqkernError, match="has not been trained"):
         seqkern.predict(seqkern.EventModel(), strokes()[0])
+
+
+def write_glyphs(folder, seeds):
+    """Each event starts and ends high or low, and its class is whether the two agree. Its middle says nothing."""
+    folder.mkdir()
+    for seed in seeds:
+        rng, lines = np.random.default_rng(seed), []
+        samples = rng.normal(0, 0.003, 8000 * 20)
+        for start in np.arange(0.5, 18, 2.4):
+            ends = rng.choice([500, 2500], 2)
+            pitch = np.repeat([ends[0], 1300, ends[1]], [2400, 8000, 2400])
+            samples[round(start * 8000) :][: len(pitch)] += 0.3 * np.sin(2 * np.pi * np.cumsum(pitch) / 8000)
+            lines.append(f"{start}\t{start + 1.6}\t{'same' if ends[0] == ends[1] else 'different'}\n")
+        soundfile.write(folder / f"{seed}.wav", samples, 8000)
+        (folder / f"{seed}.txt").write_text("".join(lines))
+    return folder
+
+
+def test_the_kernels_tell_what_no_part_of_an_event_does(tmp_path):
+    model = seqkern.train(write_glyphs(tmp_path / "known", range(6)), events=True, n_copies=0)
+    assert seqkern.score(model, write_glyphs(tmp_path / "new", range(6, 9))).summary["f1"][0] > 90
+
+
+def test_events_are_compared_with_a_baseline_and_cached(songs, tmp_path, monkeypatch):
+    asked = {"events": True, "n_folds": 2, "out": tmp_path, "settings": {"n_copies": 0}}
+    result = seqkern.evaluate(songs, **asked)
+    assert result.summary["method"].tolist() == ["auto", "chance"]
+    assert result.summary["f1"][1] < 20 < 85 < result.summary["f1"][0]
+    assert set(result.predictions["method"]) == {"auto"}
+    monkeypatch.setattr(seqkern.EventModel, "fit", None)
+    pd.testing.assert_frame_equal(seqkern.evaluate(songs, **asked).predictions, result.predictions)
+
+
+def test_a_background_that_gives_the_events_away_is_reported(tmp_path):
+    for seed in range(24):
+        samples, events = calls(seed, 8000, n=3, pauses=(0.3, 0.5))
+        hiss = np.random.default_rng(seed).normal(0, 0.015 * (seed % 2), len(samples))
+        soundfile.write(tmp_path / f"{seed}.wav", samples + hiss, 8000)
+        (tmp_path / f"{seed}.txt").write_text("".join(f"{a}\t{b}\tbird{seed % 2}\n" for a, b, _ in events))
+    notes = seqkern.evaluate(tmp_path, events=True, methods="chance").notes
+    assert notes[0].startswith("Possible confound: the background")
+
+
+@pytest.mark.parametrize("given", [{"groups": range(7)}, {"y": range(7)}, {"sample_rate": 8000}])
+def test_a_folder_of_events_takes_no_facts_from_python(songs, given):
+    with pytest.raises(SeqkernError, match="brings its own"):
+        seqkern.train(songs, events=True, **given)
+
+
+def test_each_channel_has_its_own_events(tmp_path):
+    sides, rows = [calls(seed, 8000) for seed in (1, 2)], []
+    length = min(len(samples) for samples, _ in sides)
+    soundfile.write(tmp_path / "a.wav", np.column_stack([samples[:length] for samples, _ in sides]), 8000)
+    for channel, (_, events) in enumerate(sides):
+        rows += [("a.wav", channel, *event) for event in events if event.end < length / 8000]
+    pd.DataFrame(rows, columns=["path", "audio_channel", "start", "end", "label"]).to_csv(
+        tmp_path / "m.csv", index=False
+    )
+    model = seqkern.train(tmp_path / "m.csv", events=True, n_copies=0)
+    summary = seqkern.score(model, tmp_path / "m.csv").summary
+    assert (summary["n_true"][0], summary["recall"][0] > 90) == (len(rows), True)

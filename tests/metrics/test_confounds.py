@@ -70,3 +70,16 @@ def test_a_column_that_follows_a_number_is_found():
         "the column school alone tells high from low age"
         in seqkern.evaluate(corpus, regress="age", methods="chance").notes[0]
     )
+
+
+@pytest.mark.parametrize(("n_speakers", "is_found"), [(10, False), (100, True)])
+def test_a_strong_cue_is_reported_only_if_it_is_more_than_luck(n_speakers, is_found):
+    """The site agrees with the label for four speakers in five, which ten speakers often do by chance."""
+    rng, speakers = np.random.default_rng(0), np.repeat(np.arange(n_speakers), 3)
+    labels = speakers % 2
+    corpus = seqkern.make_corpus(
+        list(rng.normal(size=(len(labels), 20, 2))), labels, speakers, site=labels ^ (speakers % 10 < 2)
+    )
+    line = seqkern.evaluate(corpus, methods="chance").confounds.set_index("cue").loc["the column site"]
+    assert line["uar"] == 80
+    assert line["found"] == is_found
