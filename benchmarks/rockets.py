@@ -1,4 +1,4 @@
-"""`auto` beside release 0.1.0's, and aeon's MultiRocket and MiniRocket: `python -m benchmarks.rockets [SET...]`.
+"""`auto` beside release 0.2.0's, and aeon's MultiRocket and MiniRocket: `python -m benchmarks.rockets [SET...]`.
 
 It needs the `bench` extra. Each is fitted on a set's training file and predicts its test file, once compiled and on
 all threads. The sets are those whose series have one length, since the peers take no others.
