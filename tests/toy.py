@@ -19,7 +19,7 @@ from seqkern.papers.config import Board, Config
 from seqkern.papers.plan import experiment_nodes
 from seqkern.papers.studies import held_out_predictions, stored_outcomes
 from seqkern.workflow.jobs import Jobs, Target
-from seqkern.workflow.stage_job import run_stage
+from seqkern.workflow.stages import run_stage
 
 ROOT = Path(__file__).parents[1]
 # The encoder needs weights, so its tests bring a tiny model of their own.

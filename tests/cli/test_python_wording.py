@@ -135,7 +135,7 @@ def test_python_has_its_wording_back_after_a_command(command):
 
 def test_a_job_of_the_workflow_names_flags(tmp_path):
     (tmp_path / "list.csv").write_text("clip,mood\na,x\n")
-    spec = {"function": "seqkern.workflow.corpus_job:prepare_corpus", "data": "list.csv", "isolet": None}
+    spec = {"function": "seqkern.workflow.stages:prepare_corpus", "data": "list.csv", "isolet": None}
     (tmp_path / "spec.json").write_text(json.dumps(spec))
     job = [sys.executable, "-m", "seqkern.workflow", "spec.json", "--listing", "listing"]
     ended = subprocess.run(job, cwd=tmp_path, capture_output=True, text=True, check=False)

@@ -1,5 +1,6 @@
 """One Gaussian mixture a class."""
 
+from dataclasses import KW_ONLY
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from seqkern.classifiers.generative import GenerativeClassifier
 from seqkern.clustering.sampling import sample_frames
 from seqkern.core.arrays import frame_arrays, label_array
 from seqkern.core.errors import SeqkernError
-from seqkern.core.parameters import Count, NonNegative, Positive, Seed
+from seqkern.core.parameters import Count, NonNegative, Positive, Seed, with_init
 from seqkern.core.records import Array, Sequences
 from seqkern.mixtures.density import Mixture
 from seqkern.mixtures.em import FUZZINESS, Fuzziness, Init
@@ -20,6 +21,7 @@ from seqkern.mixtures.statistics import heaviest, mean_log_likelihoods
 from seqkern.mixtures.variational import VariationalGaussianMixture
 
 
+@with_init
 class GMMClassifier(GenerativeClassifier):
     """One `GaussianMixture` for each class, which ignores the order of the frames.
 
@@ -70,32 +72,18 @@ class GMMClassifier(GenerativeClassifier):
     ['up', 'down']
     """
 
-    def __init__(
-        self,
-        n_components: Count = 64,
-        *,
-        covariance_type: CovarianceType = "diag",
-        init: Init = "kmeans",
-        fuzziness: Fuzziness = FUZZINESS,
-        max_iter: Count = 20,
-        tol: NonNegative = 0.0,
-        regularisation: NonNegative = 1e-2,
-        ppca_rank: Count = 4,
-        n_heaviest: Count | None = None,
-        max_frames: Count | None = 200_000,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.covariance_type = covariance_type
-        self.init = init
-        self.fuzziness = fuzziness
-        self.max_iter = max_iter
-        self.tol = tol
-        self.regularisation = regularisation
-        self.ppca_rank = ppca_rank
-        self.n_heaviest = n_heaviest
-        self.max_frames = max_frames
-        self.random_state = random_state
+    n_components: Count = 64
+    _: KW_ONLY
+    covariance_type: CovarianceType = "diag"
+    init: Init = "kmeans"
+    fuzziness: Fuzziness = FUZZINESS
+    max_iter: Count = 20
+    tol: NonNegative = 0.0
+    regularisation: NonNegative = 1e-2
+    ppca_rank: Count = 4
+    n_heaviest: Count | None = None
+    max_frames: Count | None = 200_000
+    random_state: Seed = 0
 
     def continue_fit(self, X: Sequences, y: Any) -> Self:
         """Go on to a raised `max_iter`, and end as a fresh fit would.
@@ -134,6 +122,7 @@ class GMMClassifier(GenerativeClassifier):
         return _mixture_scores([heaviest(model.mixture, self.n_heaviest) for model in self.models_], X)
 
 
+@with_init
 class VariationalGMMClassifier(GenerativeClassifier):
     """One `VariationalGaussianMixture` for each class, which ignores the order of the frames.
 
@@ -183,28 +172,16 @@ class VariationalGMMClassifier(GenerativeClassifier):
     ['up', 'down']
     """
 
-    def __init__(
-        self,
-        n_components: Count = 64,
-        *,
-        covariance_type: Literal["diag", "full"] = "diag",
-        init: Init = "kmeans",
-        max_iter: Count = 50,
-        tol: NonNegative = 0.0,
-        concentration: Positive | None = None,
-        regularisation: NonNegative = 1e-2,
-        max_frames: Count | None = 200_000,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.covariance_type = covariance_type
-        self.init = init
-        self.max_iter = max_iter
-        self.tol = tol
-        self.concentration = concentration
-        self.regularisation = regularisation
-        self.max_frames = max_frames
-        self.random_state = random_state
+    n_components: Count = 64
+    _: KW_ONLY
+    covariance_type: Literal["diag", "full"] = "diag"
+    init: Init = "kmeans"
+    max_iter: Count = 50
+    tol: NonNegative = 0.0
+    concentration: Positive | None = None
+    regularisation: NonNegative = 1e-2
+    max_frames: Count | None = 200_000
+    random_state: Seed = 0
 
     def _fit(self, X: Sequences, targets: Array) -> None:
         arrays = frame_arrays(X)

@@ -1,6 +1,7 @@
 """Vector quantisation: frames to symbols."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +20,7 @@ from seqkern.clustering.sampling import sample_frames
 from seqkern.core.arrays import Batch, frame_arrays, label_array
 from seqkern.core.base import SequenceTransformer
 from seqkern.core.errors import SeqkernError
-from seqkern.core.parameters import Count, Positive, Seed, Whole, check_parameters
+from seqkern.core.parameters import Count, Positive, Seed, Whole, check_parameters, with_init
 from seqkern.core.records import Array, Sequences, take, with_data
 from seqkern.core.threads import blocks
 from seqkern.kernels.frames import FrameKernel, KernelName, default_gamma
@@ -32,6 +33,7 @@ _GAMMA_SHARE = 0.25
 _SEQUENCES_A_BLOCK = 1024
 
 
+@with_init
 class Codebook(SequenceTransformer):
     """Cluster the training frames, then replace every frame by the number of its cluster.
 
@@ -92,38 +94,21 @@ class Codebook(SequenceTransformer):
     stage = "codebook"
     after_fit = ("assignment", "n_members")
 
-    def __init__(
-        self,
-        n_clusters: Count = 12,
-        *,
-        kernel: KernelName = "linear",
-        explicit: bool = False,
-        normalize: bool = False,
-        per_class: bool = True,
-        utterances_per_class: Count | None = None,
-        gamma: Positive | None = None,
-        degree: Count = 2,
-        anneal: bool = False,
-        assignment: Assignment = "nearest",
-        n_members: Count | None = None,
-        max_exact: Whole = 20_000,
-        max_iter: Count = 30,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.kernel = kernel
-        self.explicit = explicit
-        self.normalize = normalize
-        self.per_class = per_class
-        self.utterances_per_class = utterances_per_class
-        self.gamma = gamma
-        self.degree = degree
-        self.anneal = anneal
-        self.assignment = assignment
-        self.n_members = n_members
-        self.max_exact = max_exact
-        self.max_iter = max_iter
-        self.random_state = random_state
+    n_clusters: Count = 12
+    _: KW_ONLY
+    kernel: KernelName = "linear"
+    explicit: bool = False
+    normalize: bool = False
+    per_class: bool = True
+    utterances_per_class: Count | None = None
+    gamma: Positive | None = None
+    degree: Count = 2
+    anneal: bool = False
+    assignment: Assignment = "nearest"
+    n_members: Count | None = None
+    max_exact: Whole = 20_000
+    max_iter: Count = 30
+    random_state: Seed = 0
 
     def fit(self, X: Sequences, y: Any = None) -> Self:
         check_parameters(self)

@@ -1,5 +1,6 @@
 """k-means in a kernel's feature space."""
 
+from dataclasses import KW_ONLY
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -11,7 +12,7 @@ from seqkern.clustering.kmeans import lloyd
 from seqkern.clustering.sampling import sample_frames
 from seqkern.clustering.starts import annealed_centres, searched_centres
 from seqkern.core.base import Estimator
-from seqkern.core.parameters import Count, Positive, Seed, Whole, check_parameters
+from seqkern.core.parameters import Count, Positive, Seed, Whole, check_parameters, with_init
 from seqkern.core.records import Array
 from seqkern.core.threads import blocks, one_blas_thread, thread_map
 from seqkern.kernels.frames import FrameKernel, KernelName, default_gamma
@@ -25,6 +26,7 @@ _LEAST_LANDMARKS = 64
 _RANK_TOLERANCE = 1e-6
 
 
+@with_init
 class KernelKMeans(ClusterMixin, Estimator):
     """Kernel k-means on the rows of a plain array, without ever holding the Gram matrix.
 
@@ -86,32 +88,18 @@ class KernelKMeans(ClusterMixin, Estimator):
     True
     """
 
-    def __init__(
-        self,
-        n_clusters: Count = 8,
-        *,
-        kernel: KernelName = "gaussian",
-        gamma: Positive | None = None,
-        degree: Count = 2,
-        init: Literal["search", "anneal", "random"] = "search",
-        assignment: Assignment = "nearest",
-        max_iter: Count = 100,
-        max_exact: Whole = 20_000,
-        n_landmarks: Count = 256,
-        memory_mb: Positive = 256,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.kernel = kernel
-        self.gamma = gamma
-        self.degree = degree
-        self.init = init
-        self.assignment = assignment
-        self.max_iter = max_iter
-        self.max_exact = max_exact
-        self.n_landmarks = n_landmarks
-        self.memory_mb = memory_mb
-        self.random_state = random_state
+    n_clusters: Count = 8
+    _: KW_ONLY
+    kernel: KernelName = "gaussian"
+    gamma: Positive | None = None
+    degree: Count = 2
+    init: Literal["search", "anneal", "random"] = "search"
+    assignment: Assignment = "nearest"
+    max_iter: Count = 100
+    max_exact: Whole = 20_000
+    n_landmarks: Count = 256
+    memory_mb: Positive = 256
+    random_state: Seed = 0
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the points.

@@ -30,7 +30,7 @@ def with_init(kind: Class) -> Class:
     """
     # A name that ends in an underscore is of fitted state.
     fields = [
-        (name, hint) if hint is KW_ONLY else (name, hint, vars(kind)[name])
+        (name, hint, vars(kind)[name]) if name in vars(kind) else (name, hint)
         for name, hint in inspect.get_annotations(kind).items()
         if not name.endswith("_") or hint is KW_ONLY
     ]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy.special import softmax
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import count_of, some
-from seqkern.core.parameters import Count, Positive, Seed, Whole, check_parameters
+from seqkern.core.parameters import Count, Positive, Seed, Whole, check_parameters, with_init
 from seqkern.core.records import Array, Sequences, Utterance, column_names, records_of
 from seqkern.corpus.corpus import Corpus
 from seqkern.detection.detector import events_in
@@ -45,6 +46,7 @@ CUT_KERNELS = [
 _FEWEST_EVENTS = 4
 
 
+@with_init
 class EventModel(TrainedModel):
     """Finds and labels events in long recordings, or in long series of frames.
 
@@ -81,20 +83,12 @@ class EventModel(TrainedModel):
     EventModel(n_copies=0)
     """
 
-    def __init__(
-        self,
-        steps: Sequence[dict[str, Any] | Step] | None = None,
-        *,
-        n_copies: Whole = 1,
-        sample_rate: Count | None = None,
-        frame_rate: Positive | None = None,
-        random_state: Seed = 0,
-    ) -> None:
-        self.steps = steps
-        self.n_copies = n_copies
-        self.sample_rate = sample_rate
-        self.frame_rate = frame_rate
-        self.random_state = random_state
+    steps: Sequence[dict[str, Any] | Step] | None = None
+    _: KW_ONLY
+    n_copies: Whole = 1
+    sample_rate: Count | None = None
+    frame_rate: Positive | None = None
+    random_state: Seed = 0
 
     @property
     def rate_(self) -> float:

@@ -1,12 +1,13 @@
 """A grid searched inside the training data."""
 
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
 
 from seqkern.core.base import SequenceClassifier
 from seqkern.core.folds import inner_folds, sequence_weights
-from seqkern.core.parameters import Count, Seed
+from seqkern.core.parameters import Count, Seed, with_init
 from seqkern.core.protocols import Metric
 from seqkern.core.records import Array, Sequences, records_of
 from seqkern.engine.engine import Engine
@@ -16,6 +17,7 @@ from seqkern.methods.catalogue import Step
 from seqkern.methods.steps import candidates, declare
 
 
+@with_init
 class Search(SequenceClassifier):
     """Try every combination of a grid on folds that keep speakers apart, then fit the best on all the data.
 
@@ -50,22 +52,13 @@ class Search(SequenceClassifier):
     {'gmm.n_components': 1}
     """
 
-    def __init__(
-        self,
-        steps: list[dict[str, Any]],
-        grid: dict[str, dict[str, list[Any]]],
-        *,
-        n_folds: Count = 3,
-        metric: Metric = "uar",
-        sample_rate: Count | None = None,
-        random_state: Seed = 0,
-    ) -> None:
-        self.steps = steps
-        self.grid = grid
-        self.n_folds = n_folds
-        self.metric = metric
-        self.sample_rate = sample_rate
-        self.random_state = random_state
+    steps: list[dict[str, Any]]
+    grid: dict[str, dict[str, list[Any]]]
+    _: KW_ONLY
+    n_folds: Count = 3
+    metric: Metric = "uar"
+    sample_rate: Count | None = None
+    random_state: Seed = 0
 
     @property
     def notes(self) -> list[str]:

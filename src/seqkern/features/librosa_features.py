@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
 from typing import Annotated, Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from pydantic import Field
 
 from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import some_sorted, unknown
-from seqkern.core.parameters import Count, Positive
+from seqkern.core.parameters import Count, Positive, with_init
 from seqkern.core.records import Array
 from seqkern.features.base_front_end import BaseFrontEnd
 
@@ -17,6 +18,7 @@ from seqkern.features.base_front_end import BaseFrontEnd
 _NOT_FRAME_FEATURES = {"delta", "stack_memory", "tempo", "fourier_tempogram", "inverse"}
 
 
+@with_init
 class LibrosaFeatures(BaseFrontEnd):
     """Audio to frames of any of librosa's features, side by side.
 
@@ -41,23 +43,12 @@ class LibrosaFeatures(BaseFrontEnd):
     >>> method = seqkern.make_method("gmm", features=front_end)
     """
 
-    def __init__(
-        self,
-        names: str | Annotated[Sequence[str], Field(min_length=1)] = "mfcc",
-        sample_rate: Count | None = None,
-        *,
-        window: Positive = 0.032,
-        shift: Positive = 0.01,
-        options: dict[str, dict[str, Any]] | None = None,
-    ) -> None:
-        self.names = names
-        self.sample_rate = sample_rate
-        self.window = window
-        self.shift = shift
-        self.options = options
-
-    window: float
-    shift: float
+    names: str | Annotated[Sequence[str], Field(min_length=1)] = "mfcc"
+    sample_rate: Count | None = None
+    _: KW_ONLY
+    window: Positive = 0.032
+    shift: Positive = 0.01
+    options: dict[str, dict[str, Any]] | None = None
 
     def analyse(self, samples: Array, sample_rate: int) -> Array:
         names = [self.names] if isinstance(self.names, str) else list(self.names)

@@ -1,6 +1,6 @@
 """Hidden Markov models over symbols."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from seqkern.core.arrays import symbol_arrays
 from seqkern.core.errors import SeqkernError
-from seqkern.core.parameters import Count, NonNegative, Seed, check_parameters
+from seqkern.core.parameters import Count, NonNegative, Seed, check_parameters, with_init
 from seqkern.core.records import Array, Sequences
 from seqkern.hmm.base import (
     Chain,
@@ -29,6 +29,7 @@ MAX_SYMBOLS = 1_000_000
 GROUP_FRAMES = 16384
 
 
+@with_init
 class DiscreteHMM(HiddenMarkovModel[Array]):
     """A hidden Markov model of sequences of integers, trained by Baum-Welch.
 
@@ -79,26 +80,15 @@ class DiscreteHMM(HiddenMarkovModel[Array]):
     [0, 0, 0, 1, 1]
     """
 
-    def __init__(
-        self,
-        n_states: StateCount = 5,
-        *,
-        max_iter: Count = 100,
-        tol: NonNegative = 1e-3,
-        topology: Topology = "left-to-right",
-        n_symbols: Count | None = None,
-        pseudocount: NonNegative = 0.1,
-        engine: Engine = "native",
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_states = n_states
-        self.max_iter = max_iter
-        self.tol = tol
-        self.topology = topology
-        self.n_symbols = n_symbols
-        self.pseudocount = pseudocount
-        self.engine = engine
-        self.random_state = random_state
+    n_states: StateCount = 5
+    _: KW_ONLY
+    max_iter: Count = 100
+    tol: NonNegative = 1e-3
+    topology: Topology = "left-to-right"
+    n_symbols: Count | None = None
+    pseudocount: NonNegative = 0.1
+    engine: Engine = "native"
+    random_state: Seed = 0
 
     def fit(self, X: Sequences, y: Any = None, *, start: tuple[Chain, Array] | None = None) -> Self:
         """Train the model by Baum-Welch.

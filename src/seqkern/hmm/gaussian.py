@@ -1,13 +1,14 @@
 """Hidden Markov models whose states emit mixtures of diagonal Gaussians."""
 
 from collections.abc import Iterable
+from dataclasses import KW_ONLY
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from seqkern.core.arrays import Batch, frame_arrays
-from seqkern.core.parameters import Count, NonNegative, Seed, check_parameters
+from seqkern.core.parameters import Count, NonNegative, Seed, check_parameters, with_init
 from seqkern.core.records import Array, Sequences
 from seqkern.hmm.base import (
     Chain,
@@ -30,6 +31,7 @@ from seqkern.mixtures.scaling import Scaling, scaling_of
 GROUP_FRAMES = 3072
 
 
+@with_init
 class GaussianHMM(HiddenMarkovModel[Mixture]):
     """A hidden Markov model of sequences of frames, trained by Baum-Welch.
 
@@ -80,26 +82,15 @@ class GaussianHMM(HiddenMarkovModel[Mixture]):
     (3, 1, 2)
     """
 
-    def __init__(
-        self,
-        n_states: StateCount = 5,
-        *,
-        n_mix: Count = 1,
-        max_iter: Count = 100,
-        tol: NonNegative = 1e-3,
-        topology: Topology = "left-to-right",
-        regularisation: NonNegative = 1e-4,
-        engine: Engine = "native",
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_states = n_states
-        self.n_mix = n_mix
-        self.max_iter = max_iter
-        self.tol = tol
-        self.topology = topology
-        self.regularisation = regularisation
-        self.engine = engine
-        self.random_state = random_state
+    n_states: StateCount = 5
+    _: KW_ONLY
+    n_mix: Count = 1
+    max_iter: Count = 100
+    tol: NonNegative = 1e-3
+    topology: Topology = "left-to-right"
+    regularisation: NonNegative = 1e-4
+    engine: Engine = "native"
+    random_state: Seed = 0
 
     def fit(
         self,

@@ -1,10 +1,11 @@
 """Gaussian mixtures by maximum likelihood."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 from seqkern.core.errors import SeqkernError
-from seqkern.core.parameters import Count, NonNegative, Seed
+from seqkern.core.parameters import Count, NonNegative, Seed, with_init
 from seqkern.core.records import Array
 from seqkern.mixtures.base import MixtureEstimator
 from seqkern.mixtures.density import Mixture, checked_mixture
@@ -16,6 +17,7 @@ from seqkern.mixtures.scaling import Scaling
 _SMALL_SEED, _SMALL_MAX_ITER, _SMALL_TOL = 0, 10, 0.02
 
 
+@with_init
 class GaussianMixture(MixtureEstimator):
     """A Gaussian mixture over the rows of a plain array, fitted by EM.
 
@@ -69,30 +71,17 @@ class GaussianMixture(MixtureEstimator):
     array([0.25, 0.75])
     """
 
-    def __init__(
-        self,
-        n_components: Count = 1,
-        *,
-        covariance_type: CovarianceType = "diag",
-        max_iter: Count = 100,
-        tol: NonNegative = 1e-3,
-        init: Init = "kmeans",
-        fuzziness: Fuzziness = FUZZINESS,
-        regularisation: NonNegative = 1e-6,
-        ppca_rank: Count = 4,
-        max_frames: Count | None = None,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.covariance_type = covariance_type
-        self.max_iter = max_iter
-        self.tol = tol
-        self.init = init
-        self.fuzziness = fuzziness
-        self.regularisation = regularisation
-        self.ppca_rank = ppca_rank
-        self.max_frames = max_frames
-        self.random_state = random_state
+    n_components: Count = 1
+    _: KW_ONLY
+    covariance_type: CovarianceType = "diag"
+    max_iter: Count = 100
+    tol: NonNegative = 1e-3
+    init: Init = "kmeans"
+    fuzziness: Fuzziness = FUZZINESS
+    regularisation: NonNegative = 1e-6
+    ppca_rank: Count = 4
+    max_frames: Count | None = None
+    random_state: Seed = 0
 
     def fit(self, X: Any, y: Any = None, *, start: Mixture | None = None, scale: Array | None = None) -> Self:
         """Fit the mixture by EM.

@@ -1,11 +1,12 @@
 """Gaussian mixtures by variational Bayes, which empties the components that the data does not need."""
 
+from dataclasses import KW_ONLY
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from scipy.special import digamma, gammaln
 
-from seqkern.core.parameters import Count, NonNegative, Positive, Seed
+from seqkern.core.parameters import Count, NonNegative, Positive, Seed, with_init
 from seqkern.core.records import Array
 from seqkern.mixtures.base import MixtureEstimator
 from seqkern.mixtures.density import Mixture
@@ -31,6 +32,7 @@ class Posterior(NamedTuple):
         return Mixture(weights, self.means, (self.scatters.T / self.degrees).T)
 
 
+@with_init
 class VariationalGaussianMixture(MixtureEstimator):
     """A Bayesian Gaussian mixture, which empties the components that the data does not need.
 
@@ -89,28 +91,16 @@ class VariationalGaussianMixture(MixtureEstimator):
     2
     """
 
-    def __init__(
-        self,
-        n_components: Count = 1,
-        *,
-        covariance_type: Literal["diag", "full"] = "diag",
-        max_iter: Count = 200,
-        tol: NonNegative = 1e-3,
-        init: Init = "kmeans",
-        concentration: Positive | None = None,
-        regularisation: NonNegative = 1e-6,
-        max_frames: Count | None = None,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.covariance_type = covariance_type
-        self.max_iter = max_iter
-        self.tol = tol
-        self.init = init
-        self.concentration = concentration
-        self.regularisation = regularisation
-        self.max_frames = max_frames
-        self.random_state = random_state
+    n_components: Count = 1
+    _: KW_ONLY
+    covariance_type: Literal["diag", "full"] = "diag"
+    max_iter: Count = 200
+    tol: NonNegative = 1e-3
+    init: Init = "kmeans"
+    concentration: Positive | None = None
+    regularisation: NonNegative = 1e-6
+    max_frames: Count | None = None
+    random_state: Seed = 0
 
     def fit(self, X: Any, y: Any = None, *, start: Moments | None = None, scale: Array | None = None) -> Self:
         """Fit the mixture by variational EM.

@@ -1,6 +1,7 @@
 """A classifier that adapts to each test speaker from that speaker's unlabelled sequences."""
 
 from collections import Counter
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from seqkern.core.arrays import contents, kind_of
 from seqkern.core.base import SequenceClassifier
 from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import Fold, inner_folds
-from seqkern.core.parameters import Seed
+from seqkern.core.parameters import Seed, with_init
 from seqkern.core.records import Array, Sequences, Utterance, records_of, take
 from seqkern.engine.engine import Engine
 from seqkern.engine.nodes import last_node
@@ -30,6 +31,7 @@ from seqkern.methods.steps import as_step, declare
 _N_FOLDS = 3
 
 
+@with_init
 class Adapted(SequenceClassifier):
     """Classify each sequence with its cohort's mean taken out, as far as that mean can be trusted.
 
@@ -57,9 +59,9 @@ class Adapted(SequenceClassifier):
     ['up', 'down', 'up', 'down', 'up', 'down']
     """
 
-    def __init__(self, step: dict[str, Any] | Step, *, random_state: Seed = 0) -> None:
-        self.step = step
-        self.random_state = random_state
+    step: dict[str, Any] | Step
+    _: KW_ONLY
+    random_state: Seed = 0
 
     @property
     def notes(self) -> list[str]:

@@ -21,7 +21,7 @@ from seqkern.features.onset import timing_of
 from seqkern.io.audio import waveforms
 from seqkern.io.store import Store
 from seqkern.report.style import COLOURS, MARKERS, new_figure, save_with_numbers, style
-from seqkern.workflow.stage_job import job_engine, targets_by_protocol
+from seqkern.workflow.stages import job_engine, targets_by_protocol
 
 Illustration = tuple[Figure, pd.DataFrame]
 

@@ -21,7 +21,7 @@ from seqkern.workflow.launcher import WORKFLOW
 
 # The function that does each rule's work, besides the engine's stages.
 _FUNCTIONS = {
-    "corpus": "seqkern.workflow.corpus_job:prepare_corpus",
+    "corpus": "seqkern.workflow.stages:prepare_corpus",
     "evaluate": "seqkern.papers.studies:evaluate_study",
     "table": "seqkern.papers.tables:write_table",
     "sensitivity": "seqkern.papers.sensitivity:write_sensitivity",

@@ -63,7 +63,7 @@ class Sheet:
 def save_sheets(sheets: list[Sheet], numbers: pd.DataFrame | None, csv_file: Path) -> None:
     """Write the numbers as CSV, and the sheets beside them as .md and .tex, labelled by the file's name."""
     write_text(csv_file.with_suffix(".md"), "\n".join(sheet.markdown() for sheet in sheets))
-    labels = [csv_file.stem + f"-{number}" * (number > 1) for number in range(1, len(sheets) + 1)]
+    labels = [csv_file.stem, *(f"{csv_file.stem}-{number}" for number in range(2, len(sheets) + 1))]
     write_text(csv_file.with_suffix(".tex"), "\n".join(map(Sheet.latex, sheets, labels)))
     if numbers is not None:
         write_csv(numbers, csv_file)
@@ -82,6 +82,8 @@ def latex_table(
     words = [max((len(word) for cell in cells for word in cell.split()), default=0) for cells in columns]
     least = np.maximum(words, _LEAST_SHARE * wanted) + _GAP
     text = ["% Needs the packages array, booktabs and longtable.", _OPENING]
+    anchor = rf"\label{{tab:{label}}}" if label else ""
+    caption = rf"\caption{{{title.translate(_ESCAPES)}.}}{anchor} \\"
     for number, shown in enumerate(_parts(least, n_labels)):
         lacking = np.maximum(wanted + _GAP - least, 1)[shown]
         widths = least[shown] + lacking * max(_LINE - least[shown].sum(), 0) / lacking.sum()
@@ -94,10 +96,8 @@ def latex_table(
             " & ".join(line[c].replace("< ", "<").translate(_ESCAPES) for c in shown) + r" \\"
             for line in lines
         )
-        caption = (
-            rf"\caption{{{title.translate(_ESCAPES)}.}}" + rf"\label{{tab:{label}}}" * bool(label) + r" \\"
-        )
-        text += [r"\addtocounter{table}{-1}"] * bool(number)
+        if number:
+            text.append(r"\addtocounter{table}{-1}")
         text += [rf"\begin{{longtable}}{{{shapes}}}", r"\caption[]{Continued.} \\" if number else caption]
         text += [
             r"\toprule",

@@ -1,7 +1,7 @@
 """One class for each sequence, with calibrated probabilities, and for two classes a threshold."""
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import Annotated, Any, ClassVar, Self, get_args
 
@@ -13,7 +13,7 @@ from seqkern.core.arrays import label_array
 from seqkern.core.base import SequenceClassifier
 from seqkern.core.errors import SeqkernError
 from seqkern.core.messages import doing, some, unknown
-from seqkern.core.parameters import Count, Seed
+from seqkern.core.parameters import Count, Seed, with_init
 from seqkern.core.protocols import Metric
 from seqkern.core.records import Array, Sequences
 from seqkern.corpus.corpus import Corpus
@@ -103,6 +103,7 @@ class ClassHead:
         ]
 
 
+@with_init
 class Model(ClipModel, SequenceClassifier):
     """A method's fitted steps, front end included, with probabilities calibrated on held-out speakers.
 
@@ -154,26 +155,15 @@ class Model(ClipModel, SequenceClassifier):
 
     head_: ClassHead
 
-    def __init__(
-        self,
-        steps: Sequence[dict[str, Any] | Step],
-        *,
-        sample_rate: Count | None = None,
-        balanced: bool = True,
-        adapt: str | None = None,
-        positive: str | None = None,
-        sensitivity: Annotated[float, Field(gt=0, lt=1)] | None = None,
-        n_folds: Count = 3,
-        random_state: Seed = 0,
-    ) -> None:
-        self.steps = steps
-        self.sample_rate = sample_rate
-        self.balanced = balanced
-        self.adapt = adapt
-        self.positive = positive
-        self.sensitivity = sensitivity
-        self.n_folds = n_folds
-        self.random_state = random_state
+    steps: Sequence[dict[str, Any] | Step]
+    _: KW_ONLY
+    sample_rate: Count | None = None
+    balanced: bool = True
+    adapt: str | None = None
+    positive: str | None = None
+    sensitivity: Annotated[float, Field(gt=0, lt=1)] | None = None
+    n_folds: Count = 3
+    random_state: Seed = 0
 
     def fit(self, X: Sequences | Corpus, y: Any = None) -> Self:
         """Fit the steps on all the data, and calibrate them on held-out parts of it.

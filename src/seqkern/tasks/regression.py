@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -14,7 +14,7 @@ from seqkern.core.base import SequenceRegressor
 from seqkern.core.errors import SeqkernError
 from seqkern.core.folds import value_bands
 from seqkern.core.messages import count_of, some
-from seqkern.core.parameters import Count, Seed
+from seqkern.core.parameters import Count, Seed, with_init
 from seqkern.core.records import Array, Sequences
 from seqkern.corpus.corpus import GIVEN, Corpus
 from seqkern.corpus.in_memory import as_corpus
@@ -79,6 +79,7 @@ class NumberHead:
         return self.columns(made, reject, taken, _STEADY_DIGITS)[0].to_dict("records")
 
 
+@with_init
 class RegressionModel(ClipModel, SequenceRegressor):
     """A method's fitted steps for numbers, with 90% prediction intervals from held-out speakers.
 
@@ -113,18 +114,11 @@ class RegressionModel(ClipModel, SequenceRegressor):
     [True, True]
     """
 
-    def __init__(
-        self,
-        steps: Sequence[dict[str, Any] | Step],
-        *,
-        sample_rate: Count | None = None,
-        n_folds: Count = 3,
-        random_state: Seed = 0,
-    ) -> None:
-        self.steps = steps
-        self.sample_rate = sample_rate
-        self.n_folds = n_folds
-        self.random_state = random_state
+    steps: Sequence[dict[str, Any] | Step]
+    _: KW_ONLY
+    sample_rate: Count | None = None
+    n_folds: Count = 3
+    random_state: Seed = 0
 
     def fit(self, X: Sequences | Corpus, y: Any = None) -> Self:
         """Fit the steps on all the data, and learn the intervals from held-out parts of it.

@@ -27,7 +27,7 @@ CACHE = "results/cache"
 RECORDINGS = f"{CACHE}/recordings"
 # Lists a stage folder's files, so that a missing one is noticed.
 CONTENTS = "contents.json"
-_STAGE_JOB = "seqkern.workflow.stage_job:run_stage"
+_STAGE_JOB = "seqkern.workflow.stages:run_stage"
 
 # In a spec, it makes the job run again although nothing else about it has changed.
 _RENEWED = "renewed"

@@ -1,4 +1,4 @@
-"""The job that computes one stage's nodes: features, codebooks, symbols, embeddings or classifiers' scores."""
+"""The jobs that list a corpus, and that compute a stage's nodes, such as features, codebooks or scores."""
 
 import json
 from collections import defaultdict
@@ -6,14 +6,28 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from seqkern.core.keys import file_states
 from seqkern.core.protocols import Protocol
-from seqkern.corpus.corpus import Corpus, read_corpus
+from seqkern.corpus.corpus import Corpus, read_corpus, save_corpus
+from seqkern.corpus.groups import with_cohorts
+from seqkern.corpus.loader import load_corpus
 from seqkern.corpus.splits import make_folds
 from seqkern.engine.engine import Cache, Engine
 from seqkern.engine.nodes import Node
 from seqkern.io.files import write_text
 from seqkern.io.store import Store
 from seqkern.workflow.jobs import CONTENTS, RECORDINGS, Target
+
+
+def prepare_corpus(spec: dict[str, Any], listing: Path) -> None:
+    corpus = load_corpus(spec["data"], isolet=spec["isolet"])
+    if corpus.name.lower() in ("manifest", "metadata", "labels"):  # which says nothing in a verdict
+        corpus.title = f"{Path(spec['data']).parent.name}/{corpus.title}"
+    corpus = with_cohorts(corpus, spec["cohorts"]) if spec["cohorts"] else corpus
+    print(corpus.describe())
+    # The next run compares these, and reads the corpus again if a recording was replaced.
+    write_text(listing.with_suffix(".sources"), json.dumps(file_states(corpus.sources)))
+    save_corpus(corpus, listing)
 
 
 def run_stage(spec: dict[str, Any], corpus: Path, out: Path, inputs: Sequence[Path] = ()) -> None:
