@@ -37,7 +37,8 @@ def worst_recordings(result: "EventEvaluation") -> Iterator[tuple[str, str, Figu
             waveforms.MAX_SECONDS / 6 if corpus.sample_rate else np.inf,
         )
         start = float(np.clip(first - width / 3, 0, corpus.seconds[row] - width))
-        caption = f"{corpus.table['name'][row]}. Orange events have no match."
+        verdict = "Orange events have no match." if errors[row] else "Every event has its match."
+        caption = f"{corpus.table['name'][row]}. {verdict}"
         yield "recording", caption, _draw(corpus.subset([row]), marked, start, start + width)
 
 

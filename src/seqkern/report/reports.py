@@ -120,7 +120,7 @@ def _figures(result: "Evaluation") -> Iterator[tuple[str, str, Figure]]:
             charts.draw_ranking(part, result.metric, headed(*target.values())),
         )
     for target, part in by_target(result.learning_curves) if len(result.learning_curves) else []:
-        caption = "Held-out scores from part of each fold's training side."
+        caption = "Held-out scores from part of each fold's training side, with no threshold and no doubt."
         yield (
             "learning_curve",
             caption,

@@ -150,8 +150,8 @@ def importance(result: "Evaluation") -> list[Sheet]:
             for line in sorted(part.to_dict("records"), key=lambda line: -line["alone"])
         ]
         note = (
-            "Held-out scores from each kernel's part of the fitted model, with no threshold. Kernels overlap, so few "
-            "are missed."
+            "Held-out scores from each kernel's part of the fitted model, with no threshold and no doubt. Kernels "
+            "overlap, so few are missed."
         )
         header = ["Kernel", "Weight", f"{title} alone", f"{title} without"]
         sheets.append(Sheet(f"The kernels of {result.best}{_of(target)}", header, rows, notes=[note]))

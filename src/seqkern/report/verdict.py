@@ -58,11 +58,7 @@ def _standing(
     if not others:
         return f"{subject} method is {best['method']}."
     close = [line["method"] for line in others if not line["p"] < SIGNIFICANCE or first is not best]
-    lead = (
-        f"though its lead over {' and '.join(close)} may be chance"
-        if close
-        else "clearly ahead of the others"
-    )
+    lead = f"but not clearly ahead of {' or '.join(close)}" if close else "clearly ahead of the others"
     return f"{subject} best method is {best['method']}, {lead}."
 
 
