@@ -157,3 +157,28 @@ def test_random_events_with_duplicates_score_chance(tmp_path):
     summary = seqkern.evaluate(folder, events=True, methods="auto", n_folds=2).summary
     assert summary["n_found"][0] > 100
     assert summary["f1"][0] < 67
+
+
+@pytest.mark.parametrize("profile", [None, "default"])
+def test_pools_stay_whole_in_a_second_run_and_in_jobs(tmp_path, profile):
+    rng, homes = np.random.default_rng(1), np.repeat(np.arange(12), 6)
+    X = [rng.normal(size=(20, 8)) + offset for offset in rng.normal(0, 2, (12, 8))[homes]]
+    for row, frames in enumerate(X):
+        np.save(tmp_path / f"{row}.npy", frames)
+    rows = np.arange(len(X))
+    listed = {"path": [f"{row}.npy" for row in rows], "label": homes % 2, "speaker": rows // 2, "home": homes}
+    pd.DataFrame(listed).to_csv(manifest := tmp_path / "homes.csv", index=False)
+    fresh = seqkern.evaluate(manifest, methods="mean-svm", per="home")
+    by_speaker = seqkern.evaluate(manifest, methods="mean-svm", out=tmp_path / "out")
+    again = seqkern.evaluate(manifest, methods="mean-svm", per="home", out=tmp_path / "out", profile=profile)
+    assert fresh.summary["uar"][0] < 75 < by_speaker.summary["uar"][0]
+    pd.testing.assert_frame_equal(again.predictions, fresh.predictions)
+    assert any('speaker_column="home"' in note for note in fresh.notes)
+
+
+def test_a_table_of_targets_is_matched_by_name():
+    X = clinic(12, 0).sequences()
+    y = pd.DataFrame(np.array([each.data.mean(axis=0)[:2] for each in X]), columns=["a", "b"])
+    model = seqkern.train(X, y, method="mean-svm", regress=["b", "a"])
+    assert seqkern.score(model, X, y).summary["ccc"].min() > 0.9
+    assert np.corrcoef(seqkern.predict(model, X)["a"], y["a"])[0, 1] > 0.9

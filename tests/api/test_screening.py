@@ -98,3 +98,38 @@ def test_swapping_a_feature_that_says_nothing_changes_nothing_under_a_threshold(
     plain = seqkern.evaluate(X, y, methods="mean-svm")
     assert result.summary["uar"][0] < plain.summary["uar"][0] - 5, "or the threshold would not matter"
     assert result.feature_importance.set_index("features")["uar"]["still"] == result.summary["uar"][0]
+
+
+def test_a_person_who_is_mostly_unfamiliar_is_not_cleared(screening, caplog):
+    well = strokes((0, 8), seed=1, noise=1)[0]
+    X = [x + 50 * is_strange for x, is_strange in zip(well, [0, 1, 1, 1, 0, 0, 0, 1], strict=True)]
+    answers = seqkern.predict(screening, X, groups=np.repeat(["ann", "bo"], 4), per="speaker")
+    assert answers["label"].tolist() == [None, "c01"]
+    assert "4 of 8 sequences are unlike the training data" in caplog.text
+
+
+def test_too_few_sequences_to_learn_doubt_get_no_threshold():
+    with pytest.raises(seqkern.SeqkernError, match="too small to learn what is unlike it"):
+        seqkern.train(*strokes((4, 4))[:2], method="mean-svm", **SCREENING)
+
+
+def test_detecting_with_a_threshold_drops_no_sound(letters):
+    corpus = seqkern.load_corpus(letters, where="label=B,C")
+    model = seqkern.train(corpus, method="mean-svm", positive="B", sensitivity=0.9)
+    beep = np.pad(0.3 * np.sin(np.arange(6000)), 8000)
+    stream = beep + np.random.default_rng(0).normal(0, 1e-4, len(beep))
+    assert seqkern.detect(model, stream, sample_rate=16000)["label"].tolist() == [None]
+
+
+def test_evaluate_says_when_much_of_the_test_is_unfamiliar():
+    known, (X, y, _) = strokes((20, 20), noise=1), strokes((5, 5), seed=1, noise=1)
+    result = seqkern.evaluate(*known[:2], test=([x + 50 for x in X], y), methods="mean-svm")
+    assert any("10 of 10 are unlike the training data" in note for note in result.notes)
+
+
+def test_labels_and_options_may_be_numbers_of_any_type():
+    X, y, _ = strokes((20, 10), noise=1)
+    y = (y == "c01").astype(int)
+    model = seqkern.train(X, y, method="mean-svm", positive=y[-1], sensitivity=np.float64(0.9))
+    assert seqkern.score(model, X, y, positive=0).summary["positive"].tolist() == ["0"]
+    assert model.score(X, y.astype(str)) == model.score(X, y) > 0.9

@@ -267,6 +267,9 @@ def test_events_in_a_series_of_frames(command):
     command("train", "walks", "--events", "--frame-rate", "50", "--out", "m")
     found = pd.read_csv(io.StringIO(command("detect", "m", "walks/3.csv").out))
     assert counted(found, read_labels(Path("walks/3.txt")), 0.4)["n_matched"] == 10
+    for setting, cause in {"frame_rate=50": "--frame-rate", "sample_rate=8000": "for audio"}.items():
+        arguments = ["walks", "--events", "--frame-rate", "50", "--set", setting, "--out", "m"]
+        assert cause in command("train", *arguments, fails=True).error
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,9 @@ def test_a_users_front_end_gets_the_audio_is_cached_and_is_saved(command, letter
     Path("methods.yaml").write_text(OWN_METHOD)
     for seed in (0, 1):
         command("evaluate", letters, "--config", "methods.yaml", "--seed", seed, "--out", "out")
-    assert Path("calls").read_text().split() == ["16000"] * 72
+    assert Path("calls").read_text().split() == ["16000"] * (72 + 2 * 64), (
+        "each run's doubt adds made-up sounds"
+    )
     assert pd.read_csv("out/summary.csv")["uar"][0] > 2 * 100 / 9
     command("train", letters, "--config", "methods.yaml", "--set", "n_bands=4", "--out", "model")
     expected = command("predict", "model", letters).out
@@ -112,5 +114,5 @@ def test_a_second_analysis_has_the_front_ends_settings(letters, name, tmp_path):
     corpus = seqkern.load_corpus(letters)
     settings = {"n_cepstra": 4, "deltas": 1}
     result = seqkern.evaluate(corpus, methods=name, settings=settings, out=tmp_path)
-    assert result.scores[name].facts[0]["dimension"] == 40 * 2 * 5
+    assert result.runs[name].outcomes[0].dimension == 40 * 2 * 5
     assert seqkern.train(corpus, method=name, **settings).pipeline_[-1].mean_.shape == (40 * 2 * 5,)

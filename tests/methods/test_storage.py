@@ -147,6 +147,14 @@ def test_a_model_past_the_limit_is_refused_within_a_memory_cap(saved, tmp_path, 
     assert "past the limit" in loading.stderr.splitlines()[-1]
 
 
+def test_a_step_that_works_through_an_adapter_is_not_saved_without_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("seqkern.core.registry._registered", {})
+    seqkern.register(SVC)
+    method = seqkern.make_method("mean-svm").set_params(classifier=SVC()).fit(*strokes()[:2])
+    with pytest.raises(SeqkernError, match="can't be saved"):
+        seqkern.save_model(method, tmp_path / "model")
+
+
 def test_a_failed_save_leaves_the_old_file(saved, tmp_path):
     target = tmp_path / "model"
     target.write_bytes(saved.read_bytes())

@@ -14,7 +14,7 @@ from seqkern.core.messages import command_line, doing, log, say_notes
 from seqkern.core.parameters import seed_of
 from seqkern.core.protocols import Metric, Protocol, ProtocolKind
 from seqkern.corpus.corpus import Corpus
-from seqkern.corpus.groups import check_pools_whole, checked_columns, pools_of
+from seqkern.corpus.groups import check_pools_whole, checked_columns, pools_of, with_fold_groups
 from seqkern.corpus.in_memory import COLUMN_OPTIONS, describe
 from seqkern.corpus.options import TEST_PREFIX, DataOptions, honouring
 from seqkern.corpus.splits import caveats, choose_protocol, make_folds
@@ -169,7 +169,8 @@ def evaluate(
     corpus = task.for_training(corpus)
     grouped, by = task.grouped(corpus), checked_columns(corpus, by, per)
     rule = choose_protocol(grouped.table, "given" if test is not None else protocol, n_folds, seed_of(seed))
-    folds = make_folds(grouped.table, rule)
+    fitted, on_pools = with_fold_groups(corpus, grouped, per)
+    folds = make_folds(fitted.table, rule)
     if per:
         check_pools_whole(pools_of(corpus, per), folds, per)
     confounds = check_confounds(grouped, folds, task.confound_questions(corpus))
@@ -177,6 +178,7 @@ def evaluate(
         *confound_notes(confounds),
         *notes,
         *caveats(grouped.table, rule, folds, grouped.unit),
+        *on_pools,
         *task.advice(corpus),
     ]
     title = ", ".join(
@@ -202,9 +204,9 @@ def evaluate(
     with nullcontext() if out is None else publishing(Path(out)) as drafts, threadpool_limits(cores):
         if profile and work:
             every = nodes | {f"{name}'s doubt": node for name, node in companions.items()}
-            run_comparison(corpus, every, rule, len(folds), work, profile=profile, cores=cores)
+            run_comparison(fitted, every, rule, len(folds), work, profile=profile, cores=cores)
         runs = _runs(
-            Engine.of(corpus, folds, rule.seed, _cache(corpus, work) if work else None), nodes, companions
+            Engine.of(fitted, folds, rule.seed, _cache(fitted, work) if work else None), nodes, companions
         )
         answers = {name: task.held_out_answers(corpus, run) for name, run in runs.items()}
         result = comparison_for(task)(task, corpus, answers, title, by, notes, folds, runs, confounds, record)

@@ -21,7 +21,7 @@ from seqkern.io.rows import SEQUENCE_ID
 from seqkern.io.tables.columns import is_dataframe
 from seqkern.io.tables.csv_files import write_csv
 from seqkern.io.tables.names import suffix_of
-from seqkern.models.heads import Assessment, Pools, beside, unfamiliar_notes
+from seqkern.models.heads import Assessment, Pools, beside, pooling_notes, unfamiliar_notes
 from seqkern.models.model import ClipModel, TrainedModel
 from seqkern.models.model_files import trained_model
 from seqkern.tasks.clips import assessments, in_batches
@@ -99,7 +99,9 @@ def prediction_batches(
     if per:
         names = np.concatenate([pools_of(corpus, per) for corpus in data.corpora])
         pools = Pools.of(names)
-        pooled = Assessment.joined([made for _, made in batches]).pooled(pools, reject)
+        single = Assessment.joined([made for _, made in batches])
+        say_notes(pooling_notes(single, per))
+        pooled = single.pooled(pools, reject, model.head_.withholds)
         parts = [(pd.DataFrame({per: names[pools.firsts], "n_sequences": pools.sizes}), pooled)]
     n_unfamiliar = total = 0
     for rows, made in parts:

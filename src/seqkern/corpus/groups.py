@@ -12,7 +12,7 @@ from seqkern.core.folds import Fold, joined_groups
 from seqkern.core.messages import count_of, some_sorted, unknown
 from seqkern.core.records import Array, Utterance
 from seqkern.corpus.corpus import Corpus
-from seqkern.io.rows import COHORT
+from seqkern.io.rows import COHORT, FOLD_GROUP
 
 _ENOUGH_SEQUENCES = 10
 
@@ -96,6 +96,19 @@ def for_pooling(corpus: Corpus, per: str) -> Corpus:
     joined = speakers.groupby(joined_groups(speakers, pools)).transform("first").astype(object)
     origins = corpus.origins if are_known else corpus.origins | {"unit": per}
     return replace(corpus, table=corpus.table.assign(speaker=joined), origins=origins)
+
+
+def with_fold_groups(corpus: Corpus, grouped: Corpus, per: str | None) -> tuple[Corpus, list[str]]:
+    """What methods are fitted on: the speakers that `train` would see, in folds that go by those of `grouped`."""
+    if (groups := grouped.table["speaker"]).tolist() == corpus.table["speaker"].tolist():
+        return corpus, []
+    note = (
+        f"A model calibrates itself without keeping each {per} whole, so its probabilities, threshold or intervals "
+        f"may be off. Pass --speaker-column {per}, here and in training."
+    )
+    return replace(corpus, table=corpus.table.assign(**{FOLD_GROUP: groups})), [] if groups.is_unique else [
+        note
+    ]
 
 
 def pool_names(corpus: Corpus, per: str | None) -> Array:

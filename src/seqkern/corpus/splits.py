@@ -13,13 +13,15 @@ from seqkern.core.records import Array
 from seqkern.core.schema import validate
 from seqkern.corpus.corpus import CORPUS, plural
 from seqkern.corpus.duplicates import fold_groups, tie_groups
-from seqkern.io.rows import STRATUM
+from seqkern.io.rows import FOLD_GROUP, STRATUM
 from seqkern.io.tables.csv_files import read_csv
 
 _SPEAKERS_FOR_FAIR_INTERVALS = 4
 
 
 def make_folds(table: pd.DataFrame, protocol: Protocol) -> list[Fold]:
+    if FOLD_GROUP in table:
+        table = table.assign(speaker=table[FOLD_GROUP])
     protocol = possible(table, protocol)
     labels = np.array(table.get(STRATUM, table["label"]).tolist())
     ties = (fold_groups if protocol.kind == "random" else tie_groups)(table)

@@ -64,9 +64,9 @@ class Sounds(_Clips):
 
     def __call__(self, samples: Array, last: bool) -> list[Found]:
         self._buffer.append(samples)
-        found = []
+        found, keeps_all = [], self._reject or self._model.head_.withholds
         for times, made, answer in self._answers(self._sounds(samples, last), MARGIN * self._sounds.hop):
-            if self._reject or not (made.unfamiliar[0] or made.strangeness[0] > 1 - _USUAL_REJECT):
+            if keeps_all or not (made.unfamiliar[0] or made.strangeness[0] > 1 - _USUAL_REJECT):
                 found.append(times | {"label": answer["label"], "probability": answer["probability"]})
         self._buffer.forget_before(self._sounds.earliest)
         return found

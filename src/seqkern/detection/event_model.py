@@ -60,7 +60,7 @@ class EventModel(TrainedModel):
         The method that labels a cut's frames. Each step has a `name`, the estimator to `use`, and optionally its
         `params`. By default it is a small sum of `auto`'s kernels.
     n_copies : int, default=1
-        How many degraded copies of each recording it trains on as well, to hold up under noise.
+        For audio, how many degraded copies of each recording it trains on as well, to hold up under noise.
     sample_rate : int, optional
         The rate at which audio is analysed, in Hz. By default the training data settles it.
     frame_rate : float, optional
@@ -130,6 +130,8 @@ class EventModel(TrainedModel):
         if isinstance(X, Corpus):
             self._record(X)
         is_audio = records[0].audio is not None
+        if not is_audio and (self.sample_rate or self.n_copies > 1):
+            raise SeqkernError("The settings sample_rate and n_copies are for audio, and these are series.")
         rate = (
             self.sample_rate or waveforms.analysis_rate(waveforms.lowest_rate(records)) if is_audio else None
         )

@@ -25,7 +25,7 @@ from seqkern.io.audio import waveforms
 from seqkern.io.container import storable
 from seqkern.mixtures.scaling import scaling_of
 
-_MOST_EXAMPLES, _MOST_FEATURES, _N_FOLDS = 3000, 256, 5
+FEWEST_EXAMPLES, _MOST_EXAMPLES, _MOST_FEATURES, _N_FOLDS = 10, 3000, 256, 5
 # The share of each feature's own variance that is added to the covariance.
 _SHRINKAGE = 0.2
 # Doubt sets in at this many times the distance that nearly all held-out training sequences stay within.
@@ -107,7 +107,7 @@ class Familiarity:
         rng = np.random.default_rng(seed)
         records = take(X, np.sort(rng.permutation(len(X))[:_MOST_EXAMPLES]))
         folds = inner_folds(np.arange(len(records)) % 2, records, _N_FOLDS, seed)
-        if len(records) < 2 * _N_FOLDS or not folds:
+        if len(records) < FEWEST_EXAMPLES or not folds:
             return None
         summaries, lengths = _summaries(records), _lengths([record for record in X if not record.copy])
         held_out = np.concatenate(

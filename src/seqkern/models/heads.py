@@ -98,13 +98,18 @@ class Assessment:
             )
         return self.strangeness > 1 - share
 
-    def pooled(self, pools: Pools, reject: float | None = None) -> Self:
-        """One row a pool. Strange sequences hardly count, and a pool is only as strange as its least strange."""
+    def pooled(self, pools: Pools, reject: float | None = None, by_majority: bool = False) -> Self:
+        """One row a pool. Strange sequences hardly count, and a pool is only as strange as its least strange.
+
+        With `by_majority`, a pool is unfamiliar if most of its sequences are, since those may be what matters.
+        """
         if len(pools.sizes) == len(self.trust):
             return self
         weights = np.where(self.rejected(reject), 0, self.trust) + 1e-9
         trust, strangeness = np.zeros(len(pools.sizes)), np.ones(len(pools.sizes))
         np.maximum.at(trust, pools.numbers, self.trust)
+        if by_majority:
+            trust[pools.mean(self.unfamiliar[:, None])[:, 0] > 0.5] = 0
         with np.errstate(invalid="ignore"):
             np.minimum.at(strangeness, pools.numbers, self.strangeness)
         return type(self)(
@@ -117,6 +122,10 @@ class Head(Protocol):
 
     # Whether an answer has a `label`, as an event in a label file needs.
     gives_labels: ClassVar[bool]
+
+    @property
+    def withholds(self) -> bool:
+        """Whether a sequence that is unlike the training data gets no answer."""
 
     @property
     def unfamiliar_gets(self) -> str:
@@ -142,12 +151,17 @@ def beside(rows: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
     return rows.join(shares.rename(columns={name: f"{name} (probability)" for name in rows}))
 
 
-def unfamiliar_notes(count: int, total: int, consequence: str) -> list[str]:
+def unfamiliar_notes(count: int, total: int, consequence: str, unit: str = "") -> list[str]:
     are, get = ("is", "gets") if count == 1 else ("are", "get")
-    return (
-        [f"{count:,} of {total:,} {are} unlike the training data, and so {get} {consequence}."]
-        if count
-        else []
+    share = f"{count:,} of {total:,} {unit}".strip()
+    return [f"{share} {are} unlike the training data, and so {get} {consequence}."] if count else []
+
+
+def pooling_notes(made: Assessment, per: str | None) -> list[str]:
+    """What is to be said of single sequences, where only their pools get answers."""
+    count = made.unfamiliar.sum() if per else 0
+    return unfamiliar_notes(
+        count, len(made.trust), f"next to no weight in the answer for a {per}", "sequences"
     )
 
 

@@ -23,6 +23,7 @@ from seqkern.corpus.loader import load_corpus
 from seqkern.corpus.options import DataOptions
 from seqkern.corpus.unions import with_shared_classes, without_unknown_labels
 from seqkern.engine.outcomes import HeldOut
+from seqkern.features.base_front_end import BaseFrontEnd
 from seqkern.io.container import storable
 from seqkern.io.rows import STRATUM
 from seqkern.methods.catalogue import DEFAULT_METHOD, DeclaredStep, Method, Step
@@ -32,6 +33,7 @@ from seqkern.metrics.classes import class_columns, class_row, margins, two_class
 from seqkern.metrics.significance import correctness, swapping_p
 from seqkern.metrics.wording import score_text
 from seqkern.models.calibration import Calibration, for_sizes
+from seqkern.models.familiarity import FEWEST_EXAMPLES
 from seqkern.models.heads import Assessment, Found, Head, Pools, say_unfamiliar
 from seqkern.models.model import ClipModel
 from seqkern.models.novelty import Novelty
@@ -52,8 +54,12 @@ class ClassHead:
     thresholds: list[float]
 
     @property
+    def withholds(self) -> bool:
+        return bool(self.thresholds)
+
+    @property
     def unfamiliar_gets(self) -> str:
-        return "no answer" if self.thresholds else "nearly even odds"
+        return "no answer" if self.withholds else "nearly even odds"
 
     @property
     def names(self) -> list[str]:
@@ -188,6 +194,11 @@ class Model(ClipModel, SequenceClassifier):
         fitted = task.fit(
             self, for_adapting(corpus, self.adapt) if self.adapt else corpus, labels, self.classes_
         )
+        if self.sensitivity and not self.familiarity_ and isinstance(self.pipeline_[0], BaseFrontEnd):
+            raise SeqkernError(
+                f"--sensitivity: {corpus.title} is too small to learn what is unlike it, so the model could clear "
+                f"anything. It takes {FEWEST_EXAMPLES} sequences or more."
+            )
         if self.familiarity_ and fitted.held_out:
             features, vectors = (
                 [each for each in side if not each.copy] for side in (fitted.features, fitted.vectors)
@@ -264,7 +275,10 @@ class Model(ClipModel, SequenceClassifier):
         float
         """
         labels = self.predict(X)
-        return float(np.average(labels == label_array(y, len(labels)), weights=sample_weight))
+        true = label_array(y, len(labels))
+        # Labels that were read from files are text, even where they look like numbers.
+        is_right = (labels == true) | (pd.notna(labels) & (labels.astype(str) == true.astype(str)))
+        return float(np.average(is_right, weights=sample_weight))
 
     def _purpose(self) -> list[str]:
         if not self.sensitivity:
@@ -380,9 +394,8 @@ class Classification(ClipTask):
         if model is None:
             return positive_class(corpus.labels, self.options.positive)
         labels, classes = corpus.labels, model.head_.names
-        return positive_class(
-            np.append(labels[np.isin(labels, classes)], classes), self.options.positive or model.positive
-        )
+        named = model.positive if self.options.positive is None else self.options.positive
+        return positive_class(np.append(labels[np.isin(labels, classes)], classes), named)
 
     def two_class_scores(self, answers: Answers, positive: str) -> dict[str, Any]:
         lines = self.judged(answers.table)
@@ -397,7 +410,9 @@ class Classification(ClipTask):
                 "answered": round(answered[known].mean(), 2),
                 "unknown_answered": round(answered[~known].mean(), 2),
             }
-        is_asked = self.options.per or self.options.positive is not None or (model and model.positive)
+        is_asked = (
+            self.options.per or self.options.positive is not None or (model and model.positive is not None)
+        )
         if is_asked and (positive := self.positive(corpus, model)):
             found |= self.two_class_scores(answers, positive)
         return found | ({"unanswered": int(lines["predicted"].isna().sum())} if "threshold" in lines else {})

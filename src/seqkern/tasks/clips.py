@@ -24,7 +24,7 @@ from seqkern.methods.steps import build_step, declare
 from seqkern.metrics.comparisons import by_target
 from seqkern.models.descriptions import held_out_protocol
 from seqkern.models.familiarity import Doubt
-from seqkern.models.heads import Assessment, Head, Pools, unfamiliar_notes
+from seqkern.models.heads import Assessment, Head, Pools, pooling_notes, unfamiliar_notes
 from seqkern.models.model import ClipModel, FittedSteps
 from seqkern.tasks.task import Answers, Data, Run, Task
 
@@ -32,6 +32,8 @@ from seqkern.tasks.task import Answers, Data, Run, Task
 _BATCH_SEQUENCES = 500
 _BATCH_FRAMES = 200_000
 _FRAMES_A_SECOND = 100
+# A few sequences of any corpus lie at its edge, which is not worth a note.
+_USUALLY_DOUBTED = 0.05
 _COUNTED_WRONG = "no answer, which counts as wrong"
 
 
@@ -100,16 +102,19 @@ class ClipTask(Task):
         return fitted
 
     def held_out_answers(self, corpus: Corpus, run: Run) -> Answers:
-        targets, classes, grouped, parts = corpus.labels, all_classes(run.outcomes), self.grouped(corpus), []
+        targets, classes, grouped = corpus.labels, all_classes(run.outcomes), self.grouped(corpus)
         trusts = [doubt.outputs for doubt in run.companions] if run.companions else [None] * len(run.outcomes)
+        parts, every = [], []
         for number, (fold, trust) in enumerate(zip(run.outcomes, trusts, strict=True), 1):
             head = self._head(_with_columns(fold.held_out, classes, targets), targets, corpus)
-            made = Assessment.of(widened(fold.outputs, fold.classes, classes), trust)
-            parts.append(self.answers(head, made, grouped, fold.rows, targets, number))
-        table = pd.concat([part.table for part in parts], ignore_index=True)
-        notes = unfamiliar_notes(table["predicted"].isna().sum(), len(table), _COUNTED_WRONG)
+            every.append(Assessment.of(widened(fold.outputs, fold.classes, classes), trust))
+            parts.append(self.answers(head, every[-1], grouped, fold.rows, targets, number))
+        made, rows = Assessment.joined(every), np.concatenate([fold.rows for fold in run.outcomes])
+        is_notable = head.withholds or made.unfamiliar.mean() > _USUALLY_DOUBTED
         return Answers(
-            table, pd.concat([part.probabilities for part in parts], ignore_index=True), notes=notes
+            pd.concat([part.table for part in parts], ignore_index=True),
+            pd.concat([part.probabilities for part in parts], ignore_index=True),
+            notes=self._doubt_notes(head, made, grouped, rows) if is_notable else [],
         )
 
     def plain_answers(self, corpus: Corpus, outcomes: list[Outcome]) -> Answers:
@@ -119,7 +124,9 @@ class ClipTask(Task):
 
     def model_answers(self, model: ClipModel, corpus: Corpus) -> Answers:
         made = Assessment.joined([part for _, part in assessments(model, corpus)])
-        return self.answers(model.head_, made, self.grouped(corpus), np.arange(len(corpus)), corpus.labels)
+        grouped, rows = self.grouped(corpus), np.arange(len(corpus))
+        found = self.answers(model.head_, made, grouped, rows, corpus.labels)
+        return replace(found, notes=self._doubt_notes(model.head_, made, grouped, rows))
 
     def answers(
         self,
@@ -131,9 +138,8 @@ class ClipTask(Task):
         fold: int | None = None,
     ) -> Answers:
         """The one way from a model's scores for some `rows` to the lines that are judged."""
-        names, reject = pool_names(corpus, self.options.per)[rows], self.options.reject
-        pools = Pools.of(names)
-        made = made.pooled(pools, reject)
+        pools = Pools.of(names := pool_names(corpus, self.options.per)[rows])
+        made = made.pooled(pools, self.options.reject, head.withholds)
         speakers = corpus.table["speaker"].to_numpy()[rows]
         places = pd.DataFrame({"name": names[pools.firsts], "speaker": speakers[pools.firsts]}, dtype=object)
         found = self.lines(head, made, places, targets[rows], pools)
@@ -141,10 +147,15 @@ class ClipTask(Task):
             found.table.insert(found.table.columns.get_loc("predicted") + 1, "fold", fold)
         if self.options.per:
             found.table["n_sequences"] = np.resize(pools.sizes, len(found.table))
-        consequence = head.unfamiliar_gets if reject is None else "no answer"
-        if reject is None and found.table["predicted"].hasnans:
-            consequence = _COUNTED_WRONG
-        return replace(found, notes=unfamiliar_notes(made.unfamiliar.sum(), len(made.trust), consequence))
+        return found
+
+    def _doubt_notes(self, head: Head, made: Assessment, corpus: Corpus, rows: Array) -> list[str]:
+        per, reject = self.options.per, self.options.reject
+        pooled = made.pooled(Pools.of(pool_names(corpus, per)[rows]), reject, head.withholds)
+        consequence = _COUNTED_WRONG if head.withholds else head.unfamiliar_gets
+        return pooling_notes(made, per) + unfamiliar_notes(
+            pooled.unfamiliar.sum(), len(pooled.trust), consequence if reject is None else "no answer"
+        )
 
     def _head(self, held_out: HeldOut, targets: Array, corpus: Corpus) -> Head:
         return self.head(

@@ -100,6 +100,10 @@ class EventDetection(Task):
             raise SeqkernError(
                 "A grid can search the settings that label the events, and not those that find them."
             )
+        if "frame_rate" in finder.params:
+            raise SeqkernError(
+                "frame_rate is no setting, since the labels' times go by it too. Use --frame-rate."
+            )
         if steps and not is_classifier(build_step(steps[-1], classifies=True)):
             raise SeqkernError("It predicts numbers, and events need classes.")
         rate = {} if self.options.frame_rate is None else {"frame_rate": self.options.frame_rate}

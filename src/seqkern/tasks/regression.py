@@ -24,6 +24,7 @@ from seqkern.engine.outcomes import HeldOut
 from seqkern.io.container import storable
 from seqkern.io.inputs import is_path
 from seqkern.io.rows import STRATUM
+from seqkern.io.tables.columns import is_dataframe
 from seqkern.io.tables.names import column_key, number_in
 from seqkern.methods.catalogue import DEFAULT_METHOD, DeclaredStep, Method, Step
 from seqkern.methods.selection import for_numbers, regresses
@@ -47,6 +48,7 @@ class NumberHead:
     """The scores as they are. Doubt widens their `intervals`, until those hold the `usual` range of the targets."""
 
     gives_labels: ClassVar[bool] = False
+    withholds: ClassVar[bool] = False
     unfamiliar_gets: ClassVar[str] = "a wide interval"
 
     targets: list[str]
@@ -208,7 +210,8 @@ class Regression(ClipTask):
             None,
         )
         if data.y is not None and not (is_path(data.X) or isinstance(data.X, Corpus)):
-            values = value_matrix(data.y, len(data.X))
+            has_names = is_dataframe(data.y) and set(names) <= set(map(str, data.y.columns))
+            values = value_matrix(data.y.rename(columns=str)[names] if has_names else data.y, len(data.X))
             if values.shape[1] != len(names):
                 count = count_of(values.shape[1], "number")
                 raise SeqkernError(f"y has {count} a sequence, and needs {len(names)}: {some(names)}.")

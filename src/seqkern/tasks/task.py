@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from seqkern.core.errors import blaming
@@ -43,7 +44,7 @@ class Options:
         return [
             name
             for name, value in vars(self).items()
-            if value is not None and value is not False and value not in ([], (), {})
+            if (value if isinstance(value, bool | np.bool_ | list | tuple | Mapping) else value is not None)
         ]
 
 

@@ -16,6 +16,8 @@ UNQUOTED = ("\t", NO_DELIMITER)
 OPENING_ROWS, ROWS_ABOVE_HEADER, FEW_ROWS = 100, 30, 12
 SAY_WHICH = "Say which mark is the decimal one, with --decimal ',' or --decimal '.'."
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+(,\d+(e[+-]?\d+)?)?", re.IGNORECASE)
+# A number with a decimal comma, which only spaces part from another, from a time or from a quoted cell.
+_SPACED_DECIMAL = re.compile(r'(\d,\d+|:\d\d[.\d]*Z?|") +-?\d+,\d')
 _QUOTED = re.compile(r'"[^"]*"')
 _WORD = re.compile(r"[a-df-zA-DF-Z\x80-\uffff]")  # An e may be an exponent's.
 
@@ -31,7 +33,7 @@ def typical(rows: list[T]) -> list[T]:
 def cells_of(line: str, delimiter: str) -> list[str]:
     """One line's cells, in which a stray quotation mark is text."""
     if '"' in line:
-        text, is_strict = line.strip(None if delimiter == SPACES else "\r\n"), delimiter in UNQUOTED
+        text, is_strict = line.strip("\r\n" if delimiter in MARKS else None), delimiter in UNQUOTED
         with suppress(csv.Error):
             cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True, strict=is_strict))
             if not is_strict or not any("\t" in cell for cell in cells):
@@ -55,8 +57,8 @@ def sniff(lines: list[str], known: Collection[str], decimal: str | None) -> str:
         # Paths may stand alone and hold anything. They often hold spaces, so those come last.
         choices = [*marks, SPACES] if everywhere else [*marks, NO_DELIMITER, SPACES]
     elif marks == [","]:
-        words = [word for line in bare for word in line.split()]
-        if re.search(r"\d,\d+ +-?\d+,\d", "\n".join(bare)) and all(map(_DECIMAL_COMMA.fullmatch, words)):
+        words = [word for line in bare for word in line.split() if "," in word]
+        if any(map(_SPACED_DECIMAL.search, body)) and all(map(_DECIMAL_COMMA.fullmatch, words)):
             return SPACES
         return NO_DELIMITER if _is_one_column(lines, decimal) else ","
     elif everywhere or set(marks) - {"\t"}:
