@@ -182,3 +182,14 @@ def test_a_table_of_targets_is_matched_by_name():
     model = seqkern.train(X, y, method="mean-svm", regress=["b", "a"])
     assert seqkern.score(model, X, y).summary["ccc"].min() > 0.9
     assert np.corrcoef(seqkern.predict(model, X)["a"], y["a"])[0, 1] > 0.9
+
+
+def test_an_option_for_the_test_data_must_apply_to_that(letters, tmp_path):
+    corpus = seqkern.load_corpus(letters)
+    for path, label in zip(corpus.table["path"], corpus.labels, strict=True):
+        (tmp_path / label).mkdir(exist_ok=True)
+        shutil.copy(path, tmp_path / label)
+    with pytest.raises(seqkern.SeqkernError, match="test_path_column= is for a manifest"):
+        seqkern.evaluate(
+            letters, test=tmp_path, methods="chance", path_column="path", test_path_column="path"
+        )

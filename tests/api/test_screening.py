@@ -121,6 +121,12 @@ def test_detecting_with_a_threshold_drops_no_sound(letters):
     assert seqkern.detect(model, stream, sample_rate=16000)["label"].tolist() == [None]
 
 
+def test_a_window_without_an_answer_has_the_label_none(screening):
+    first, second = (x[:20] for x in strokes((2, 0), seed=1, noise=1)[0])
+    found = seqkern.detect(screening, np.vstack([first, second + 50]), window=20, hop=20)
+    assert [label is None for label in found["label"]] == [False, True]
+
+
 def test_evaluate_says_when_much_of_the_test_is_unfamiliar():
     known, (X, y, _) = strokes((20, 20), noise=1), strokes((5, 5), seed=1, noise=1)
     result = seqkern.evaluate(*known[:2], test=([x + 50 for x in X], y), methods="mean-svm")

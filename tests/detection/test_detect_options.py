@@ -185,3 +185,37 @@ def test_one_series_of_a_long_table_can_be_picked():
     with pytest.raises(SeqkernError, match="holds several series"):
         seqkern.detect(model, "long.csv", window=10, hop=10)
     assert list(seqkern.detect(model, "long.csv", window=10, hop=10, where="id=1")["end"]) == [10, 20]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"metadata.csv": "file_name,label\nann_1.wav,up\n"},
+        {"train.csv": "path,label\nann_1.wav,up\nbob_1.flac,up\ngone.wav,up\n"},
+        {
+            "wav.scp": "a ann_1.wav\nb bob_1.flac\n",
+            "segments": "a1 a 0 1\nb1 b 0 1\n",
+            "text": "a1 up\nb1 up\n",
+        },
+    ],
+    ids=lambda files: next(iter(files)),
+)
+def test_a_folders_own_lists_limit_nothing(finder, files):
+    whole = seqkern.detect(finder, "new")
+    for name, text in files.items():
+        Path("new", name).write_text(text)
+    pd.testing.assert_frame_equal(seqkern.detect(finder, "new"), whole)
+
+
+def test_a_sheet_of_times_in_a_folder_selects_whole_recordings(finder):
+    rows = ["ann_1.wav,0,1,north", "ann_1.wav,2,3,north", "bob_1.flac,0,1,south"]
+    Path("new/events.csv").write_text("\n".join(["path,start,end,site", *rows]))
+    assert_same(seqkern.detect(finder, "new", where="site=north"), LEFT[1])
+
+
+def test_a_recording_that_lost_a_segment_gets_no_label_file(finder):
+    Path("list.csv").write_text(
+        "path,start,end\nnew/ann_1.wav,0,3\nnew/ann_1.wav,4,500\nnew/bob_1.flac,0,3\n"
+    )
+    seqkern.detect(finder, "list.csv", skip_unusable=True, out="out")
+    assert [file.name for file in Path("out").rglob("*.txt")] == ["bob_1.txt"]

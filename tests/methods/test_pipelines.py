@@ -186,3 +186,8 @@ def test_evaluate_takes_such_a_pipeline_and_a_search_over_it():
     method = make_method("auto", **SMALL_AUTO).set_params(classifier=LogisticRegression())
     methods = {"plain": method, "searched": GridSearchCV(method, {"classifier__C": [10]}, cv=2)}
     assert seqkern.evaluate(X, y, SPEAKERS, methods=methods, n_folds=2).summary["uar"].min() > 90
+
+
+def test_a_setting_holds_for_a_step_that_is_named_after_it():
+    method = seqkern.make_method("mean-svm", classifier__C=3, classifier=LogisticRegression())
+    assert method[-1].C == 3

@@ -78,6 +78,8 @@ def detect(
     found = detections(model, X, window, hop, reject, format, out, sample_rate, reading, frame_rate)
     rows = [row for rows in found for row in rows]
     table = pd.DataFrame(rows, columns=None if rows else COLUMNS)
+    if "label" in table and table["label"].hasnans:
+        table["label"] = pd.Series([row["label"] for row in rows], dtype=object)
     return table.astype({CHANNEL: "Int64"}) if CHANNEL in table else table
 
 
@@ -126,7 +128,7 @@ def detections(
                 where = recording.name_of(part) + (f", after {reached:,.1f} s" if reached > start else "")
                 _skip_or_refuse(f"{where}: {cause}", n_left, options.skip_unusable)
             seconds = float(part.get("_seconds", reached))
-        if file:
+        if file and not recording.lacks_a_part:
             write_labels(file, events, kind or "audacity", seconds, (model.sample_rate_ or 0) / 2)
 
 

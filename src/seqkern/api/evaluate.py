@@ -159,7 +159,7 @@ def evaluate(
     )
     if test is not None and (protocol not in (None, "given") or n_folds is not None):
         raise SeqkernError(
-            f"--test gives the split, so {f'--protocol {protocol}' if protocol else '--folds'} can't apply."
+            f"--test gives the split, so {f'--protocol {protocol}' if n_folds is None else '--folds'} can't apply."
         )
     if profile and out is None:
         raise SeqkernError("Jobs under a profile need a folder to work in. Name one with --out.")
@@ -235,7 +235,10 @@ def _read(task: Task, data: Data, test: Any) -> tuple[Corpus, list[str]]:
     else:
         given = Data(test, reading=own if isinstance(test, Corpus) else reading | own)
     try:
-        other = task.read(given, DataOptions(numbers=list(corpus.targets), trained_columns=corpus.columns))
+        with honouring({TEST_PREFIX + key: value for key, value in own.items()}, apart=True):
+            other = task.read(
+                given, DataOptions(numbers=list(corpus.targets), trained_columns=corpus.columns)
+            )
     except SeqkernError as error:
         if not any(given.reading[key] for key in given.reading.keys() - own.keys()):
             raise

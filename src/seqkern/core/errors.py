@@ -19,6 +19,9 @@ class SeqkernError(ValueError):
     def __str__(self) -> str:
         return for_caller(super().__str__())
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self)!r})"
+
 
 @contextmanager
 def blaming(where: str) -> Iterator[None]:

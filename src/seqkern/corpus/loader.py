@@ -179,7 +179,7 @@ def _load_folder(folder: Path, source: Path, options: DataOptions) -> Corpus:
     return _load_listing(name, listing, options)
 
 
-def list_tree(tree: Tree, options: DataOptions) -> Listing:
+def list_tree(tree: Tree, options: DataOptions, through_sheets: bool = True) -> Listing:
     if frame_sets.recognises(tree):
         return frame_sets.read_problem(tree, options)
     if described_folders.recognises(tree):
@@ -187,7 +187,9 @@ def list_tree(tree: Tree, options: DataOptions) -> Listing:
     listing = read_folders(tree, options)
     if options.pattern or options.folders_are_classes:
         return listing
-    return frame_sets.read_long_tables(tree, options) or described(tree, listing, options)
+    if long_tables := frame_sets.read_long_tables(tree, options):
+        return long_tables
+    return described(tree, listing, options) if through_sheets else listing
 
 
 def _load_dataframe(frame: Any, options: DataOptions) -> Corpus:

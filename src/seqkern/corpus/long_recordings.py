@@ -1,6 +1,6 @@
 """The long recordings that `detect` goes through. They are listed as any data is, and decoded only when followed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -72,6 +72,11 @@ class LongRecording:
         return _channel(self.parts[0])
 
     @property
+    def lacks_a_part(self) -> bool:
+        """Whether one of its segments has been skipped as unusable."""
+        return self.parts[0]["_lacks_a_part"]
+
+    @property
     def says_its_rate(self) -> bool:
         if file := self.parts[0]["path"]:
             return not is_frames(file)
@@ -110,7 +115,11 @@ def list_recordings(
     with honouring(typed):
         listings = list(_listings(items, is_audio, options))
         for listing in listings:
+            lost = Counter((row["path"], row.get(CHANNEL)) for row in listing.rows)
             listing.reject(lambda row: _fault(row, is_audio))
+            lost.subtract((row["path"], row.get(CHANNEL)) for row in listing.rows)
+            for row in listing.rows:
+                row["_lacks_a_part"] = lost[row["path"], row.get(CHANNEL)] > 0
             record_applied(listing.applied)
         # What is usable in one DATA is a reason to go on without another.
         whole = Listing(some([each.title for each in listings], 3), listings[0].root, [])
@@ -187,14 +196,14 @@ def _listing(item: Any, place: int, is_audio: bool, options: DataOptions) -> Lis
 
 
 def _list_folder(folder: Path, is_audio: bool, options: DataOptions) -> Listing:
+    """Whole recordings. What a folder's own lists say is known already, and must not hide what is not."""
     if kaldi.data_folders(folder):
-        return kaldi.read_kaldi(folder, options)
-    tree = _without_companions(walk(folder), is_audio)
-    listing = list_tree(tree, options)
-    # A sheet of times that merely lies in the folder holds the known events, and must not hide the unknown ones.
-    has_segments = any("start" in row or "end" in row for row in listing.rows)
-    if has_segments and not options.given("start_column", "end_column", "time_unit"):
-        return read_folders(tree, options)
+        listing = kaldi.read_kaldi(folder, options)
+    elif is_audio and not options.where:
+        listing = read_folders(_without_companions(walk(folder), is_audio), options)
+    else:
+        listing = list_tree(_without_companions(walk(folder), is_audio), options, bool(options.where))
+    listing.rows = [{key: row[key] for key in row if key not in ("start", "end")} for row in listing.rows]
     return listing
 
 

@@ -140,12 +140,13 @@ def data_options(options: DataOptions | None, changes: Mapping[str, Any]) -> Dat
 
 
 @contextmanager
-def honouring(typed: Mapping[str, Any]) -> Iterator[None]:
+def honouring(typed: Mapping[str, Any], apart: bool = False) -> Iterator[None]:
     """Refuse each of the options that the user `typed` if nothing that is read in the block applies it.
 
-    The names may start with `TEST_PREFIX`. Of blocks inside one another, only the outermost checks.
+    The names may start with `TEST_PREFIX`. Of blocks inside one another, only the outermost checks, and
+    one that is `apart`.
     """
-    if _applied.get() is not None:
+    if _applied.get() is not None and not apart:
         yield
         return
     applied: set[str] = set()
@@ -154,6 +155,7 @@ def honouring(typed: Mapping[str, Any]) -> Iterator[None]:
         yield
     finally:
         _applied.reset(token)
+    record_applied(applied)
     if unused := [
         f"{flag_of(key)} is for {OFFERS[name].meant_for}, and does nothing for this data."
         for key, value in typed.items()

@@ -191,8 +191,9 @@ def make_method(name: str, *, regress: bool = False, **params: Any) -> Pipeline:
     ['up', 'down']
     """
     method = for_numbers(find_method(name)) if regress else find_method(name)
-    of_objects = {}
-    for key, value in params.items():
+    of_objects, names = {}, {step.name for step in method.steps}
+    # A step that is replaced later would take its settings with it.
+    for key, value in sorted(params.items(), key=lambda item: item[0] not in names):
         if any(isinstance(step, GivenStep) and key.startswith(f"{step.name}__") for step in method.steps):
             of_objects[key] = value
         else:

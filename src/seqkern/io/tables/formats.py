@@ -35,7 +35,7 @@ def read_parquet(path: Path) -> "pd.DataFrame":
             _check_extent(path, 0, (n_bytes := n_bytes + batch.nbytes) // 8)
         table = pyarrow.Table.from_batches(batches, file.schema_arrow)
         table.validate(full=True)
-        return table.to_pandas(use_threads=False)
+        return table.to_pandas(use_threads=False, integer_object_nulls=True)
     except SeqkernError:
         raise
     except (pyarrow.ArrowException, OSError, ValueError, LookupError, TypeError) as error:
@@ -45,7 +45,9 @@ def read_parquet(path: Path) -> "pd.DataFrame":
 def rows_of(frame: "pd.DataFrame") -> Iterator[Sequence[Any]]:
     """A block at a time, since often only the first rows are wanted."""
     for start in range(0, len(frame), _ROWS_A_BLOCK):
-        block = frame.iloc[start : start + _ROWS_A_BLOCK]
+        block = frame.iloc[start : start + _ROWS_A_BLOCK].copy()
+        for place in np.flatnonzero(block.dtypes == np.float32):  # or 0.1 would read 0.10000000149011612
+            block.isetitem(int(place), block.iloc[:, place].to_numpy().astype(str).astype(float))
         yield from block.astype(object).where(block.notna()).to_numpy()
 
 

@@ -157,7 +157,9 @@ def read_grids(path: Path, known: Collection[str] = KNOWN_HEADERS, decimal: str 
         text = read_text(path)
         with blaming(str(path)):
             return [DelimitedGrid(text, known, decimal)]
-    sheets = [Grid(rows.__iter__, name=name) for name, rows in formats.read_workbook(path).items()]
+    with_names = formats.read_workbook(path).items()
+    with blaming(str(path)):
+        sheets = [_sheet(name, rows, known, decimal) for name, rows in with_names]
     lists = [
         sheet for sheet in sheets if any(names_a_file(cell) for row in sheet.opening(50) for cell in row)
     ]
@@ -165,6 +167,16 @@ def read_grids(path: Path, known: Collection[str] = KNOWN_HEADERS, decimal: str 
         names = some([sheet.name for sheet in lists])
         raise SeqkernError(f"{path}: several sheets list files: {names}. Save each as a file of its own.")
     return lists or sheets or [Grid(list)]
+
+
+def _sheet(name: str, rows: list[Sequence[Any]], known: Collection[str], decimal: str | None) -> Grid:
+    """A spreadsheet that expects another delimiter than a CSV file has puts each of its lines in one cell."""
+    lines = [row[0] for row in rows if row[0] is not None] if len(rows[0]) == 1 else []
+    if lines and any(all(isinstance(line, str) and mark in line for line in lines) for mark in ",;"):
+        grid = DelimitedGrid("\n".join(row[0] or "" for row in rows), known, decimal)
+        grid.name = name
+        return grid
+    return Grid(rows.__iter__, name=name)
 
 
 def find_header(
