@@ -181,16 +181,8 @@ def evaluate(
         *on_pools,
         *task.advice(corpus),
     ]
-    title = ", ".join(
-        filter(
-            None,
-            [
-                rule.title(len(folds), grouped.unit),
-                adapt and f"adapted by {adapt}",
-                per and f"one decision a {per}",
-            ],
-        )
-    )
+    conditions = [adapt and f"adapted by {adapt}", per and f"one decision a {per}"]
+    title = ", ".join([rule.title(len(folds), grouped.unit), *filter(None, conditions)])
     log.info("Protocol: %s", title)
     say_notes(notes, logging.INFO)
 
@@ -272,10 +264,9 @@ def _cache(corpus: Corpus, work: Path) -> Cache:
 
 
 def _runs(engine: Engine, nodes: dict[str, Node], companions: dict[str, Node]) -> dict[str, Run]:
-    every, names = (
-        [*nodes.values(), *companions.values()],
-        {node.key: name for own in (companions, nodes) for name, node in reversed(own.items())},
-    )
+    every = [*nodes.values(), *companions.values()]
+    # A node that methods share goes by the first of them.
+    names = {node.key: name for own in (companions, nodes) for name, node in reversed(own.items())}
     with doing() as say:
         outcomes = engine.outcomes(
             every,

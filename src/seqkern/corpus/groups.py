@@ -106,9 +106,8 @@ def with_fold_groups(corpus: Corpus, grouped: Corpus, per: str | None) -> tuple[
         f"A model calibrates itself without keeping each {per} whole, so its probabilities, threshold or intervals "
         f"may be off. Pass --speaker-column {per}, here and in training."
     )
-    return replace(corpus, table=corpus.table.assign(**{FOLD_GROUP: groups})), [] if groups.is_unique else [
-        note
-    ]
+    fitted = replace(corpus, table=corpus.table.assign(**{FOLD_GROUP: groups}))
+    return fitted, [] if groups.is_unique else [note]
 
 
 def pool_names(corpus: Corpus, per: str | None) -> Array:

@@ -199,10 +199,12 @@ def _list_folder(folder: Path, is_audio: bool, options: DataOptions) -> Listing:
     """Whole recordings. What a folder's own lists say is known already, and must not hide what is not."""
     if kaldi.data_folders(folder):
         listing = kaldi.read_kaldi(folder, options)
-    elif is_audio and not options.where:
-        listing = read_folders(_without_companions(walk(folder), is_audio), options)
     else:
-        listing = list_tree(_without_companions(walk(folder), is_audio), options, bool(options.where))
+        tree = _without_companions(walk(folder), is_audio)
+        if is_audio and not options.where:
+            listing = read_folders(tree, options)
+        else:
+            listing = list_tree(tree, options, through_sheets=bool(options.where))
     listing.rows = [{key: row[key] for key in row if key not in ("start", "end")} for row in listing.rows]
     return listing
 

@@ -17,18 +17,20 @@ def task_for(options: Options, model: TrainedModel | None = None) -> Task:
     asked = [task for task in TASKS if task.switch in options.given]
     trained = [task for task in TASKS if isinstance(model, task.model_type)]
     task = [*asked, *trained, TASKS[-1]][0]
-    for name in options.given:
-        if name not in task.takes:
-            flag = {"metric": "--accuracy" if options.metric == "accuracy" else "metric="}.get(
-                name
-            ) or flag_of(name)
-            takers = [other for other in reversed(TASKS) if name in other.takes]
-            if task.switch in options.given:
-                cause = f"can't go with --{task.switch}"
-            else:
-                cause = (
-                    f"can't apply to a model of {task.predicts}" if model else f"needs --{takers[0].switch}"
-                )
-            purposes = " and ".join(other.predicts for other in takers)
-            raise SeqkernError(f"{flag} {cause}. It is for {purposes}.")
+    if refused := [name for name in options.given if name not in task.takes]:
+        raise _refusal(refused[0], task, options, model)
     return task(options)
+
+
+def _refusal(name: str, task: type[Task], options: Options, model: TrainedModel | None) -> SeqkernError:
+    takers = [other for other in reversed(TASKS) if name in other.takes]
+    metric_flag = "--accuracy" if options.metric == "accuracy" else "metric="
+    flag = metric_flag if name == "metric" else flag_of(name)
+    if task.switch in options.given:
+        cause = f"can't go with --{task.switch}"
+    elif model:
+        cause = f"can't apply to a model of {task.predicts}"
+    else:
+        cause = f"needs --{takers[0].switch}"
+    purposes = " and ".join(other.predicts for other in takers)
+    return SeqkernError(f"{flag} {cause}. It is for {purposes}.")

@@ -233,7 +233,7 @@ class Model(ClipModel, SequenceClassifier):
             The labels. Under a `sensitivity`, a sequence that is unlike the training data has None.
         """
         made = self.assess(X, sample_rate, groups)
-        if self.head_.thresholds:
+        if self.head_.withholds:
             say_unfamiliar(self.head_, made)
         return self.decide(made)[0]
 
